@@ -1,0 +1,1 @@
+//! Spectrally hashed logistic regression.

@@ -1,0 +1,85 @@
+//! The command line: one file per command.
+
+mod bench;
+mod demo;
+mod eval;
+mod info;
+mod label;
+mod options;
+mod progress;
+mod render;
+mod train;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use std::ffi::OsString;
+
+/// Labels every point of a lidar scan: ground, vehicle, building, vegetation and more.
+#[derive(Parser)]
+#[command(name = "spinlabel", bin_name = "spinlabel", version)]
+enum Command {
+    /// Simulate a drive, label it, and write pictures and a bag
+    Demo(demo::Args),
+    /// Label a bag, a cloud file, a folder of them, or a KITTI sequence
+    Label(label::Args),
+    /// Train a model on labeled scans
+    Train(train::Args),
+    /// Score a model against labeled scans
+    Eval(eval::Args),
+    /// Time every stage, from point bytes in memory to labels
+    Bench(bench::Args),
+    /// Draw a labeled scan
+    Render(render::Args),
+    /// Describe a bag, a cloud or a model
+    Info(info::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Demo(args) => demo::run(args),
+            Self::Label(args) => label::run(args),
+            Self::Train(args) => train::run(args),
+            Self::Eval(args) => eval::run(args),
+            Self::Bench(args) => bench::run(args),
+            Self::Render(args) => render::run(args),
+            Self::Info(args) => info::run(args),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "spinlabel", &mut script);
+                print(String::from_utf8(script)?)
+            }
+        }
+    }
+}
+
+/// Prints a command's result. Unlike `println!`, it takes a closed pipe (`| head`) calmly.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    use std::io::{ErrorKind, Write};
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Runs the command that `args` spell, program name first, and returns its exit status.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = Command::parse_from(args);
+    let logs = tracing_subscriber::fmt().with_writer(std::io::stderr);
+    let is_terminal = std::io::IsTerminal::is_terminal(&std::io::stderr());
+    // Python may run several commands in one process; the first subscriber then stays.
+    let _ = logs
+        .without_time()
+        .with_target(false)
+        .with_ansi(is_terminal)
+        .try_init();
+    match command.run() {
+        Ok(()) => 0,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            1
+        }
+    }
+}

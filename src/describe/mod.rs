@@ -1,0 +1,1 @@
+//! Up-aligned spin images and the cues beside them.

@@ -1,0 +1,1 @@
+//! The state machine that turns poses, transforms and clouds into labeled clouds.

@@ -1,0 +1,1 @@
+//! Levels, deskews and registers scans.

@@ -1,0 +1,45 @@
+//! Points as the stages between decoding and encoding see them.
+
+/// The points of one scan in meters, one array per coordinate.
+///
+/// A point that is not a measurement has NaN coordinates, so that indices stay those of the cloud.
+#[derive(Clone, Debug, Default)]
+pub struct Scan {
+    pub x: Vec<f32>,
+    pub y: Vec<f32>,
+    pub z: Vec<f32>,
+    /// On the sensor's own scale; empty unless the model uses it.
+    pub intensity: Vec<f32>,
+}
+
+impl Scan {
+    pub fn len(&self) -> usize {
+        self.x.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.x.is_empty()
+    }
+
+    pub fn point(&self, index: usize) -> [f32; 3] {
+        [self.x[index], self.y[index], self.z[index]]
+    }
+
+    pub fn points(&self) -> impl ExactSizeIterator<Item = [f32; 3]> + Clone + '_ {
+        (self.x.iter().zip(&self.y).zip(&self.z)).map(|((&x, &y), &z)| [x, y, z])
+    }
+
+    pub fn push(&mut self, [x, y, z]: [f32; 3]) {
+        self.x.push(x);
+        self.y.push(y);
+        self.z.push(z);
+    }
+}
+
+impl FromIterator<[f32; 3]> for Scan {
+    fn from_iter<I: IntoIterator<Item = [f32; 3]>>(points: I) -> Self {
+        let mut scan = Self::default();
+        points.into_iter().for_each(|point| scan.push(point));
+        scan
+    }
+}

@@ -1,0 +1,1 @@
+//! Procedural scenes and a lidar that ray-casts them.
