@@ -1,1 +1,30 @@
 //! Options that several commands share.
+
+use crate::engine::Settings;
+use anyhow::Result;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// A built-in model's name, or a model file
+    #[arg(long, value_name = "NAME|FILE")]
+    pub model: Option<String>,
+    /// A ROS 2 parameter file, such as config/spinlabel.yaml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Threads that label a scan
+    #[arg(long, value_name = "N")]
+    pub threads: Option<usize>,
+}
+
+impl Options {
+    /// The defaults, overridden by the parameter file and then by the other options.
+    pub fn settings(&self) -> Result<Settings> {
+        let from_file = self.config.as_ref().map(Settings::from_file);
+        let mut settings = from_file.transpose()?.unwrap_or_default();
+        settings.model = self.model.clone().unwrap_or(settings.model);
+        settings.threads = self.threads.unwrap_or(settings.threads);
+        settings.check()?;
+        Ok(settings)
+    }
+}

@@ -1,1 +1,5 @@
 //! Levels, deskews and registers scans.
+
+mod pose;
+
+pub use pose::{Convention, Pose, Transform};

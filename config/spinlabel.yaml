@@ -1,0 +1,38 @@
+# spinlabel's parameters at their defaults. The node and `spinlabel --config` both read this file.
+/**:
+  ros__parameters:
+    # A built-in model's name, or the path of a model file.
+    model: default
+    threads: 1
+
+    cloud_topic: velodyne_points
+    # Odometry, PoseStamped, PoseWithCovarianceStamped, Imu or QuaternionStamped; "" for none.
+    pose_topic: ins/pose
+    # A gravity-aligned tf frame, such as odom. While no pose arrives on pose_topic, tf gives it.
+    fixed_frame: ""
+    # The frame whose pose is sent. "" takes it from the message, or else base_link.
+    ins_frame: ""
+    # enu, ned, or auto: ned where a frame's name ends in _ned.
+    pose_convention: auto
+    # Seconds that a scan waits for a late pose.
+    pose_wait: 0.2
+
+    # Undo the lidar's motion during a scan. Switch it off if the driver does so already.
+    deskew: true
+    # Derive point times from the firing order where the cloud has none, as with an HDL-64E.
+    firing_order_times: false
+    # Seconds per revolution, for firing_order_times.
+    scan_period: 0.1
+
+    # Scans in ~/registered.
+    window: 5
+    # Earlier scans that improve the labels.
+    history: 0
+    # Refine the motion between scans for ~/registered and history.
+    scan_matching: true
+
+    # A point whose confidence is lower is unlabeled, and so an obstacle.
+    min_confidence: 0.0
+    # Corners of a box around the robot's own body, in meters in the cloud's frame.
+    body_min: [0.0, 0.0, 0.0]
+    body_max: [0.0, 0.0, 0.0]

@@ -1,0 +1,148 @@
+//! From a cloud's bytes to a scan.
+
+use super::{Cloud, Datatype, Field, layout::Layout};
+use crate::scan::Scan;
+use anyhow::{Context, Result};
+
+/// Coordinates are clamped to this, so that no later rotation or square overflows.
+const FARTHEST: f32 = 1e18;
+/// Points decoded at a time, so that the second pass over them finds them in the cache.
+const BLOCK: usize = 512;
+
+impl Cloud {
+    /// Every point's value of one field, whatever its type.
+    pub fn column(&self, name: &str) -> Result<Vec<f64>> {
+        let layout = Layout::check(self)?;
+        let mut values = Vec::with_capacity(self.len());
+        layout.read_into(layout.require(name)?, &mut values, |value| value);
+        Ok(values)
+    }
+
+    /// Fills `scan` with the points, in order. Misses (NaN, infinite or all zero) become NaN.
+    ///
+    /// Returns the scan's origin in the cloud's frame. That is zero unless the points lie far
+    /// from it, as in a map or in UTM: then it is their middle, and `f32` loses nothing.
+    pub fn decode(&self, scan: &mut Scan, with_intensity: bool) -> Result<[f64; 3]> {
+        let layout = Layout::check(self)?;
+        scan.intensity.clear();
+        for coordinate in [&mut scan.x, &mut scan.y, &mut scan.z] {
+            coordinate.resize(self.len(), 0.0);
+        }
+        if self.is_empty() {
+            return Ok([0.0; 3]);
+        }
+        let xyz = [
+            layout.require("x")?,
+            layout.require("y")?,
+            layout.require("z")?,
+        ];
+        let origin = local_origin(layout, xyz);
+        let is_plain = |axis: usize| {
+            xyz[axis].datatype == Datatype::F32
+                && xyz[axis].bytes().start == xyz[0].bytes().start + 4 * axis
+        };
+        if !self.is_bigendian && origin == [0.0; 3] && (0..3).all(is_plain) {
+            decode_plain(layout, xyz[0].offset as usize, scan);
+        } else {
+            decode_any(layout, xyz, origin, scan);
+        }
+        if with_intensity {
+            let field = layout
+                .require("intensity")
+                .context("the model uses intensity")?;
+            let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
+            layout.read_into(field, &mut scan.intensity, |value| finite(value as f32));
+        }
+        Ok(origin)
+    }
+}
+
+/// Three little-endian `f32` in a row, which is what every driver sends.
+fn decode_plain(layout: Layout, offset: usize, scan: &mut Scan) {
+    let mut done = 0;
+    for block in layout
+        .runs()
+        .flat_map(|run| run.chunks(BLOCK * layout.step))
+    {
+        let range = done..done + block.len() / layout.step;
+        done = range.end;
+        let (x, y, z) = (
+            &mut scan.x[range.clone()],
+            &mut scan.y[range.clone()],
+            &mut scan.z[range],
+        );
+        let points = block.chunks_exact(layout.step);
+        for (((x, y), z), point) in x.iter_mut().zip(&mut *y).zip(&mut *z).zip(points) {
+            [*x, *y, *z] = bytemuck::pod_read_unaligned::<[u32; 3]>(&point[offset..offset + 12])
+                .map(|bits| f32::from_bits(u32::from_le(bits)));
+        }
+        // `&` and `|` keep this free of branches, so it vectorizes. NaN compares as false.
+        let is_ordinary = |[x, y, z]: [f32; 3]| {
+            let size = x.abs() + y.abs() + z.abs();
+            (size > 0.0) & (size < FARTHEST) | x.is_nan() & y.is_nan() & z.is_nan()
+        };
+        let points = x.iter().zip(&*y).zip(&*z);
+        if !points.fold(true, |all, ((&x, &y), &z)| all & is_ordinary([x, y, z])) {
+            for ((x, y), z) in x.iter_mut().zip(y).zip(z) {
+                [*x, *y, *z] = localize([*x, *y, *z].map(f64::from), [0.0; 3]);
+            }
+        }
+    }
+}
+
+fn decode_any(layout: Layout, xyz: [&Field; 3], origin: [f64; 3], scan: &mut Scan) {
+    for (index, point) in layout.points().enumerate() {
+        let point = xyz.map(|field| layout.value(point, field));
+        [scan.x[index], scan.y[index], scan.z[index]] = localize(point, origin);
+    }
+}
+
+#[inline(always)]
+fn is_measurement([x, y, z]: [f64; 3]) -> bool {
+    x.is_finite() & y.is_finite() & z.is_finite() & ((x != 0.0) | (y != 0.0) | (z != 0.0))
+}
+
+#[inline(always)]
+fn localize(point: [f64; 3], origin: [f64; 3]) -> [f32; 3] {
+    let local = |axis: usize| ((point[axis] - origin[axis]) as f32).clamp(-FARTHEST, FARTHEST);
+    if is_measurement(point) {
+        [local(0), local(1), local(2)]
+    } else {
+        [f32::NAN; 3]
+    }
+}
+
+/// The middle of the points if they plainly do not surround a sensor at zero, or else zero.
+fn local_origin(layout: Layout, xyz: [&Field; 3]) -> [f64; 3] {
+    let read = |point| xyz.map(|field| layout.value(point, field));
+    let count = layout.cloud.len();
+    // A prime stride meets every beam of an organized cloud.
+    let mut glance: Vec<_> = (0..count.min(64))
+        .map(|step| read(layout.point(step * 1_000_003 % count)))
+        .filter(|&point| is_measurement(point))
+        .collect();
+    if glance.len() >= 8 && distant_middle(&mut glance, 1.0).is_none() {
+        return [0.0; 3];
+    }
+    // Taken from all points, the answer does not depend on their order.
+    let mut points: Vec<_> = layout
+        .points()
+        .map(read)
+        .filter(|&p| is_measurement(p))
+        .collect();
+    distant_middle(&mut points, 3.0).unwrap_or_default()
+}
+
+/// The points' median, if it is more than `spreads` times their spread and 10 m from zero.
+fn distant_middle(points: &mut [[f64; 3]], spreads: f64) -> Option<[f64; 3]> {
+    let half = points.len().checked_sub(1)? / 2;
+    let mut median_by = |key: &dyn Fn(&[f64; 3]) -> f64| {
+        key(points
+            .select_nth_unstable_by(half, |a, b| key(a).total_cmp(&key(b)))
+            .1)
+    };
+    let middle = [0, 1, 2].map(|axis| median_by(&|point| point[axis]).round());
+    let squared_distance = |p: &[f64; 3]| (0..3).map(|i| (p[i] - middle[i]).powi(2)).sum::<f64>();
+    let spread = median_by(&squared_distance).sqrt();
+    (squared_distance(&[0.0; 3]).sqrt() > spreads * spread + 10.0).then_some(middle)
+}

@@ -1,0 +1,173 @@
+//! From labels back to clouds.
+
+use super::{Cloud, Datatype, Field, layout::Layout};
+use crate::{model::Classes, scan::Scan, segment::Labels};
+
+const ADDED: [(&str, Datatype); 3] = [
+    ("label", Datatype::U32),
+    ("confidence", Datatype::F32),
+    ("rgb", Datatype::F32),
+];
+const ADDED_BYTES: usize = 12;
+/// rviz wants `rgb` or `rgba`, not both.
+const REPLACED: [&str; 4] = ["label", "confidence", "rgb", "rgba"];
+
+impl Cloud {
+    /// Writes the points that `keep` accepts to `output`, little-endian, with all their fields
+    /// and with `label`, `confidence` and `rgb`. The cloud must have been decoded.
+    pub(crate) fn write_labeled(
+        &self,
+        labels: &Labels,
+        classes: &Classes,
+        keep: impl Fn(usize) -> bool,
+        output: &mut Cloud,
+    ) {
+        let layout = Layout::check(self).expect("the cloud was decoded");
+        let mut fields = self.kept_fields();
+        let kept = fields
+            .iter()
+            .map(|field| field.bytes().end)
+            .max()
+            .unwrap_or(0);
+        let step = kept.next_multiple_of(4) + ADDED_BYTES;
+
+        let data = &mut output.data;
+        let colors = std::array::from_fn(|label| {
+            let [red, green, blue] = classes.color(label as u8);
+            [blue, green, red, 0]
+        });
+        let copy = match kept {
+            0..=16 => copy_points::<16>,
+            17..=32 => copy_points::<32>,
+            _ => copy_points::<64>,
+        };
+        data.resize(self.len() * step + SLACK, 0);
+        let count = copy(layout, kept, labels, &colors, &keep, data);
+        data.truncate(count * step);
+        if self.is_bigendian {
+            swap_bytes(&fields, step, data);
+        }
+
+        fields.extend(
+            Self::packed(&ADDED, Vec::new())
+                .fields
+                .into_iter()
+                .map(|field| Field {
+                    offset: field.offset + (step - ADDED_BYTES) as u32,
+                    ..field
+                }),
+        );
+        output.header.clone_from(&self.header);
+        output.fields = fields;
+        output.is_bigendian = false;
+        output.point_step = step as u32;
+        output.is_dense = self.is_dense;
+        output.reshape(self.width, self.height);
+    }
+
+    /// Sets the shape of a cloud whose rows have no padding.
+    pub(crate) fn reshape(&mut self, width: u32, height: u32) {
+        (self.width, self.height) = (width, height);
+        self.row_step = width.saturating_mul(self.point_step);
+    }
+
+    fn kept_fields(&self) -> Vec<Field> {
+        let fits = |field: &Field| field.bytes().end <= self.point_step.min(1 << 31) as usize;
+        let is_usable = ["x", "y", "z"]
+            .iter()
+            .all(|name| self.field(name).is_some());
+        if !is_usable || !self.fields.iter().all(fits) {
+            // Only an empty cloud gets this far without a sound description.
+            return Self::from_scan(&Scan::default()).fields;
+        }
+        let is_replaced =
+            |field: &Field| REPLACED.iter().any(|n| field.name.eq_ignore_ascii_case(n));
+        self.fields
+            .iter()
+            .filter(|field| !is_replaced(field))
+            .cloned()
+            .collect()
+    }
+
+    /// Autoware's `PointXYZCPE`, from coordinates, class id, probability and entropy.
+    pub(crate) fn autoware(points: impl Iterator<Item = ([f32; 3], u8, f32, f32)>) -> Self {
+        use Datatype::{F32, U32};
+        let fields = [
+            ("x", F32),
+            ("y", F32),
+            ("z", F32),
+            ("class_id", U32),
+            ("probability", F32),
+            ("entropy", F32),
+        ];
+        let mut data = Vec::with_capacity(24 * points.size_hint().1.unwrap_or(0));
+        for ([x, y, z], class, probability, entropy) in points {
+            let mut words = [x, y, z, 0.0, probability, entropy].map(f32::to_le_bytes);
+            words[3][0] = class;
+            data.extend_from_slice(words.as_flattened());
+        }
+        let mut cloud = Self::packed(&fields, data);
+        // One byte of class and three of padding.
+        cloud.fields[3].datatype = Datatype::U8;
+        cloud.is_dense = true;
+        cloud
+    }
+}
+
+/// Room after the last point for the widest fixed-size copy.
+const SLACK: usize = 64;
+
+/// Copies `kept` bytes of each point and appends its label. Returns how many it wrote.
+///
+/// A copy of a fixed `WIDE` bytes is a few instructions where one of `kept` bytes is a call;
+/// what it writes too much is overwritten next.
+fn copy_points<const WIDE: usize>(
+    layout: Layout,
+    kept: usize,
+    labels: &Labels,
+    colors: &[[u8; 4]; 256],
+    keep: &impl Fn(usize) -> bool,
+    data: &mut [u8],
+) -> usize {
+    let added_at = kept.next_multiple_of(4);
+    let step = added_at + ADDED_BYTES;
+    let mut labeled = labels.label.iter().zip(&labels.confidence).enumerate();
+    let mut count = 0;
+    for run in layout.runs() {
+        let starts = (0..run.len()).step_by(layout.step);
+        for (start, (index, (&label, confidence))) in starts.zip(&mut labeled) {
+            let target = &mut data[count * step..];
+            match run[start..].first_chunk::<WIDE>() {
+                Some(wide) if kept <= WIDE => target[..WIDE].copy_from_slice(wide),
+                _ => target[..kept].copy_from_slice(&run[start..start + kept]),
+            }
+            target[kept..kept + 4].fill(0);
+            let added = [
+                [label, 0, 0, 0],
+                confidence.to_le_bytes(),
+                colors[usize::from(label)],
+            ];
+            target[added_at..step].copy_from_slice(added.as_flattened());
+            // Overwriting an unwanted point is cheaper than a branch that cannot be predicted.
+            count += usize::from(keep(index));
+        }
+    }
+    count
+}
+
+/// rviz and PCL read every cloud as little-endian, whatever it says.
+fn swap_bytes(fields: &[Field], step: usize, data: &mut [u8]) {
+    if data.is_empty() {
+        return;
+    }
+    // Fields may overlap; each byte is swapped once.
+    let mut fields: Vec<_> = fields.iter().collect();
+    fields.sort_by_key(|field| field.offset);
+    fields.dedup_by(|next, previous| next.bytes().start < previous.bytes().end);
+    for point in data.chunks_exact_mut(step) {
+        for field in &fields {
+            let values = point[field.bytes()].chunks_exact_mut(field.datatype.size());
+            values.for_each(<[u8]>::reverse);
+        }
+    }
+}

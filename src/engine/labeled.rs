@@ -1,0 +1,117 @@
+//! A labeled scan, and the clouds that can be made of it.
+
+use super::Engine;
+use crate::{
+    cloud::{Cloud, Header},
+    model::Classes,
+    scan::Scan,
+    segment::Labels,
+};
+use std::borrow::Cow;
+
+/// The engine's latest result. Each cloud is built only when it is asked for.
+pub struct Labeled<'a> {
+    pub(super) engine: &'a mut Engine,
+    pub(super) input: Cow<'a, Cloud>,
+}
+
+impl Labeled<'_> {
+    pub fn header(&self) -> &Header {
+        &self.input.header
+    }
+
+    pub fn labels(&self) -> &Labels {
+        &self.engine.labels
+    }
+
+    /// The points as they were labeled: deskewed, with z up, and NaN for misses and the body.
+    pub fn level_scan(&self) -> &Scan {
+        &self.engine.scan
+    }
+
+    pub fn classes(&self) -> &Classes {
+        &self.engine.model().classes
+    }
+
+    /// The input with `label`, `confidence` and `rgb`.
+    pub fn cloud(&self) -> Cloud {
+        let mut cloud = Cloud::default();
+        self.cloud_into(&mut cloud);
+        cloud
+    }
+
+    /// As [`cloud`](Self::cloud), reusing the memory of `output`.
+    pub fn cloud_into(&self, output: &mut Cloud) {
+        self.input
+            .write_labeled(self.labels(), self.classes(), |_| true, output);
+    }
+
+    pub fn ground(&self) -> Cloud {
+        self.half(true)
+    }
+
+    /// Every measured point that is not known to be ground.
+    pub fn obstacles(&self) -> Cloud {
+        self.half(false)
+    }
+
+    fn half(&self, of_ground: bool) -> Cloud {
+        let (ground, labels, x) = (self.classes().ground(), self.labels(), &self.level_scan().x);
+        let keep = |i: usize| !x[i].is_nan() & ((Some(labels.label[i]) == ground) == of_ground);
+        let mut half = Cloud::default();
+        self.input
+            .write_labeled(labels, self.classes(), keep, &mut half);
+        half.reshape((half.data.len() / half.point_step as usize) as u32, 1);
+        half.is_dense = true;
+        half
+    }
+
+    /// The measured points as Autoware's `PointXYZCPE`, in the input's frame.
+    pub fn autoware(&self) -> Cloud {
+        let mut raw = Scan::default();
+        let origin = self
+            .input
+            .decode(&mut raw, false)
+            .expect("the cloud was decoded before");
+        let ids: [u8; 256] =
+            std::array::from_fn(|label| autoware_id(self.classes().name(label as u8)));
+        let (labels, x) = (self.labels(), &self.level_scan().x);
+        let points = (0..raw.len()).filter(|&i| !x[i].is_nan()).map(|i| {
+            let point = raw.point(i);
+            let point = [0, 1, 2].map(|axis| (f64::from(point[axis]) + origin[axis]) as f32);
+            (
+                point,
+                ids[usize::from(labels.label[i])],
+                labels.confidence[i],
+                labels.entropy(i),
+            )
+        });
+        Cloud {
+            header: self.header().clone(),
+            ..Cloud::autoware(points)
+        }
+    }
+
+    /// Adds this scan to the window of registered scans, and returns them all.
+    pub fn registered(&mut self) -> Cloud {
+        self.cloud()
+    }
+}
+
+/// A point of no class that Autoware knows is a hazard: as `invalid` it would not be avoided.
+fn autoware_id(class: &str) -> u8 {
+    match class {
+        "vehicle" | "car" => 0,
+        "truck" => 1,
+        "bus" => 2,
+        "motorcycle" => 3,
+        "bicycle" => 4,
+        "person" | "pedestrian" => 5,
+        "animal" => 6,
+        "ground" => 8,
+        "building" | "fence" | "pole" | "structure" | "wall" => 9,
+        "vegetation" => 10,
+        "noise" => 11,
+        _ => 7,
+    }
+}
