@@ -1,1 +1,10 @@
-//! Pictures of scans and of figures.
+//! Pictures of scans and of results. Each function returns the bytes of a PNG file.
+
+mod camera;
+mod canvas;
+mod charts;
+mod views;
+
+pub use canvas::{Area, png, text};
+pub use charts::{Axes, LineChart, Series, confusion_matrix};
+pub use views::{Labeling, scan_views};
