@@ -3,8 +3,10 @@
   ros__parameters:
     # A built-in model's name, or the path of a model file.
     model: default
+    # Threads that label a scan.
     threads: 1
 
+    # A PointCloud2 in any layout.
     cloud_topic: velodyne_points
     # Odometry, PoseStamped, PoseWithCovarianceStamped, Imu or QuaternionStamped; "" for none.
     pose_topic: ins/pose
@@ -33,6 +35,7 @@
 
     # A point whose confidence is lower is unlabeled, and so an obstacle.
     min_confidence: 0.0
-    # Corners of a box around the robot's own body, in meters in the cloud's frame.
+    # One corner of a box around the robot's own body, in meters in the cloud's frame.
     body_min: [0.0, 0.0, 0.0]
+    # The opposite corner. Points inside are unlabeled, and neither ground nor obstacles.
     body_max: [0.0, 0.0, 0.0]

@@ -1,7 +1,7 @@
 //! From labels back to clouds.
 
 use super::{Cloud, Datatype, Field, layout::Layout};
-use crate::{model::Classes, scan::Scan, segment::Labels};
+use crate::{model::Classes, scan::Scan};
 
 const ADDED: [(&str, Datatype); 3] = [
     ("label", Datatype::U32),
@@ -14,10 +14,11 @@ const REPLACED: [&str; 4] = ["label", "confidence", "rgb", "rgba"];
 
 impl Cloud {
     /// Writes the points that `keep` accepts to `output`, little-endian, with all their fields
-    /// and with `label`, `confidence` and `rgb`. The cloud must have been decoded.
+    /// and with `label`, `confidence` and `rgb`. `labels` holds the first two for every point.
+    /// The cloud must have been decoded.
     pub(crate) fn write_labeled(
         &self,
-        labels: &Labels,
+        labels: (&[u8], &[f32]),
         classes: &Classes,
         keep: impl Fn(usize) -> bool,
         output: &mut Cloud,
@@ -62,13 +63,14 @@ impl Cloud {
         output.is_bigendian = false;
         output.point_step = step as u32;
         output.is_dense = self.is_dense;
-        output.reshape(self.width, self.height);
+        (output.width, output.height) = (self.width, self.height);
+        output.row_step = self.width.saturating_mul(output.point_step);
     }
 
-    /// Sets the shape of a cloud whose rows have no padding.
-    pub(crate) fn reshape(&mut self, width: u32, height: u32) {
-        (self.width, self.height) = (width, height);
-        self.row_step = width.saturating_mul(self.point_step);
+    /// Describes the data as one row of points, none of them a miss.
+    pub(crate) fn make_dense_row(&mut self) {
+        self.row_step = self.data.len() as u32;
+        (self.width, self.height, self.is_dense) = (self.row_step / self.point_step, 1, true);
     }
 
     fn kept_fields(&self) -> Vec<Field> {
@@ -124,14 +126,14 @@ const SLACK: usize = 64;
 fn copy_points<const WIDE: usize>(
     layout: Layout,
     kept: usize,
-    labels: &Labels,
+    labels: (&[u8], &[f32]),
     colors: &[[u8; 4]; 256],
     keep: &impl Fn(usize) -> bool,
     data: &mut [u8],
 ) -> usize {
     let added_at = kept.next_multiple_of(4);
     let step = added_at + ADDED_BYTES;
-    let mut labeled = labels.label.iter().zip(&labels.confidence).enumerate();
+    let mut labeled = labels.0.iter().zip(labels.1).enumerate();
     let mut count = 0;
     for run in layout.runs() {
         let starts = (0..run.len()).step_by(layout.step);

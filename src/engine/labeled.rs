@@ -26,7 +26,7 @@ impl Labeled<'_> {
 
     /// The points as they were labeled: deskewed, with z up, and NaN for misses and the body.
     pub fn level_scan(&self) -> &Scan {
-        &self.engine.scan
+        &self.engine.leveler.scan
     }
 
     pub fn classes(&self) -> &Classes {
@@ -43,7 +43,7 @@ impl Labeled<'_> {
     /// As [`cloud`](Self::cloud), reusing the memory of `output`.
     pub fn cloud_into(&self, output: &mut Cloud) {
         self.input
-            .write_labeled(self.labels(), self.classes(), |_| true, output);
+            .write_labeled(self.columns(), self.classes(), |_| true, output);
     }
 
     pub fn ground(&self) -> Cloud {
@@ -60,9 +60,8 @@ impl Labeled<'_> {
         let keep = |i: usize| !x[i].is_nan() & ((Some(labels.label[i]) == ground) == of_ground);
         let mut half = Cloud::default();
         self.input
-            .write_labeled(labels, self.classes(), keep, &mut half);
-        half.reshape((half.data.len() / half.point_step as usize) as u32, 1);
-        half.is_dense = true;
+            .write_labeled(self.columns(), self.classes(), keep, &mut half);
+        half.make_dense_row();
         half
     }
 
@@ -94,7 +93,11 @@ impl Labeled<'_> {
 
     /// Adds this scan to the window of registered scans, and returns them all.
     pub fn registered(&mut self) -> Cloud {
-        self.cloud()
+        self.engine.registered()
+    }
+
+    fn columns(&self) -> (&[u8], &[f32]) {
+        (&self.labels().label, &self.labels().confidence)
     }
 }
 

@@ -62,6 +62,19 @@ impl Settings {
         }
     }
 
+    /// The line that `config/spinlabel.yaml` has above a setting.
+    pub fn describe(name: &str) -> &'static str {
+        let lines = include_str!("../../config/spinlabel.yaml")
+            .lines()
+            .map(str::trim);
+        let above = lines
+            .take_while(|line| line.split(':').next() != Some(name))
+            .last();
+        above
+            .and_then(|line| line.strip_prefix("# "))
+            .unwrap_or_default()
+    }
+
     /// Changes one setting, or says why not and changes nothing.
     pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
         let mut values = self.values();

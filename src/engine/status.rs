@@ -47,5 +47,7 @@ pub struct Status {
     pub deskewed: bool,
     /// Clouds pushed out of a full queue.
     pub dropped: u64,
+    /// What was subtracted from the INS's coordinates to keep the registered scans precise.
+    pub registered_origin: [f64; 3],
     pub notices: Vec<Notice>,
 }

@@ -1,6 +1,9 @@
 //! Poses and transforms as their messages carry them.
 
+use super::{Isometry, Rotation, Vector};
 use crate::cloud::Header;
+use anyhow::{Result, ensure};
+use nalgebra::Quaternion;
 use serde::{Deserialize, Serialize};
 
 /// What any of the pose messages says, unchecked.
@@ -37,4 +40,34 @@ pub enum Convention {
     Enu,
     /// North, east, down; the body is forward, right, down.
     Ned,
+}
+
+impl Convention {
+    pub(super) fn is_ned(self, frames: &[&str]) -> bool {
+        match self {
+            Self::Auto => frames.iter().any(|frame| frame.ends_with("_ned")),
+            convention => convention == Self::Ned,
+        }
+    }
+}
+
+pub(super) fn checked_isometry(position: [f64; 3], orientation: [f64; 4]) -> Result<Isometry> {
+    let quaternion = Quaternion::from(orientation);
+    ensure!(
+        (0.5..2.0).contains(&quaternion.norm()),
+        "{orientation:?} is not a unit quaternion"
+    );
+    ensure!(
+        position.iter().all(|value| value.abs() < 1e9),
+        "{position:?} is not a position"
+    );
+    Ok(Isometry::from_parts(
+        Vector::from(position).into(),
+        Rotation::from_quaternion(quaternion),
+    ))
+}
+
+/// ROS 1 often wrote a slash before a frame's name.
+pub(super) fn frame_name(frame_id: &str) -> &str {
+    frame_id.trim_start_matches('/')
 }

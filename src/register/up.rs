@@ -1,0 +1,267 @@
+//! Finds up from a scan's own ground, and tells whether that contradicts the INS.
+
+use super::{
+    Vector,
+    plane::{Plane, Point},
+};
+use crate::scan::Scan;
+use fearless_simd::{Level, dispatch};
+use rand::{SeedableRng, seq::IndexedRandom};
+use rand_pcg::Pcg32;
+use std::cmp::Ordering;
+
+const SAMPLE: usize = 800;
+const REACH: f32 = 80.0;
+const TRIALS: usize = 96;
+/// Points this near a plane lie on it; those `CLEAR` of it are on one side. In meters.
+const THICKNESS: f32 = 0.08;
+const CLEAR: f32 = 0.25;
+/// The cosine of the steepest ground that is looked for, 50° from the expected up.
+const STEEPEST: f32 = 0.64;
+/// The share of the sample that a ground must hold.
+const MIN_SUPPORT: f32 = 0.07;
+/// Ground this near the INS's horizon raises no question, in degrees.
+const AGREEMENT: f64 = 7.0;
+
+/// What a pose says about up, in the cloud's frame.
+pub struct Claim {
+    pub up: Vector,
+    /// What it would say with NED and ENU swapped.
+    pub mirrored: Vector,
+    /// The orientation has only ever been the identity.
+    pub is_unset: bool,
+}
+
+struct Ground {
+    up: Vector,
+    support: f32,
+}
+
+/// Holds a sample of one scan.
+#[derive(Default)]
+pub struct UpFinder {
+    drawn: Vec<(u32, [f32; 3])>,
+    sample: Scan,
+}
+
+impl UpFinder {
+    /// Picks points by a hash of their coordinates, so that neither their order nor the misses
+    /// between them change what is found.
+    pub fn sample(&mut self, scan: &Scan) {
+        self.drawn.clear();
+        dispatch!(Level::new(), _simd => draw(scan, &mut self.drawn));
+        self.drawn
+            .sort_unstable_by_key(|&(hash, point)| (hash, point.map(f32::to_bits)));
+        self.drawn.dedup();
+        self.sample = self
+            .drawn
+            .iter()
+            .take(2 * SAMPLE)
+            .map(|&(_, point)| point)
+            .collect();
+    }
+
+    /// The ground's normal, looked for around `expected` and its opposite.
+    pub fn estimate(&self, expected: &Vector) -> Option<Vector> {
+        self.ground(expected).map(|ground| ground.up)
+    }
+
+    /// The angle in degrees between the claim and the ground, if no slope can explain it.
+    pub fn contradiction(&self, claim: &Claim, expected: &Vector) -> Option<f64> {
+        let degrees = |a: &Vector, b: &Vector| a.angle(b).to_degrees();
+        let ground = self
+            .ground(expected)
+            .filter(|ground| ground.support > 2.0 * MIN_SUPPORT)?;
+        let angle = degrees(&ground.up, &claim.up);
+        if angle < AGREEMENT {
+            return None;
+        }
+        // A lidar on its side, or upside down in a room, takes a wall or the ceiling for ground.
+        let is_borne_out = |other: Ground| {
+            degrees(&other.up, &claim.up) < AGREEMENT && other.support > 0.4 * ground.support
+        };
+        if self.ground(&claim.up).is_some_and(is_borne_out) {
+            return None;
+        }
+        // Walls and poles stand upright on a slope too, but parked cars do not.
+        let steepest_slope = match (self.compare_walls(&ground.up, &claim.up), claim.is_unset) {
+            _ if degrees(&ground.up, &claim.mirrored) < 3.0 => AGREEMENT,
+            (Ordering::Greater, true) => AGREEMENT,
+            (Ordering::Equal, true) => 15.0,
+            (Ordering::Greater, false) => 20.0,
+            _ => 35.0,
+        };
+        (angle > steepest_slope).then_some(angle)
+    }
+
+    fn points(&self) -> impl Iterator<Item = Point> + Clone {
+        self.sample.points().map(Point::from)
+    }
+
+    fn ground(&self, expected: &Vector) -> Option<Ground> {
+        let expected: Point = expected.cast();
+        let mut plane = self.best_plane(&expected)?;
+        for thickness in [2.0, 1.5, 1.0].map(|factor| factor * THICKNESS) {
+            let on_plane = self
+                .points()
+                .filter(|&point| plane.height(point.into()).abs() < thickness);
+            let (fitted, [_, narrow, wide]) = Plane::fit(on_plane)?;
+            // A sliver of a revolution leaves the roll about it open.
+            if narrow < 0.2_f32.max(0.05 * wide) {
+                return None;
+            }
+            plane = fitted.facing(&expected);
+        }
+        let support = Sides::of(&plane, &self.sample).score() / self.sample.len() as f32;
+        let up = if self.is_upside_down(&plane) {
+            -plane.normal
+        } else {
+            plane.normal
+        };
+        (support >= MIN_SUPPORT && plane.normal.dot(&expected) > STEEPEST).then(|| Ground {
+            up: up.cast(),
+            support,
+        })
+    }
+
+    /// Random sample consensus, for a plane with many points on it and few behind it.
+    fn best_plane(&self, expected: &Point) -> Option<Plane> {
+        let fifth = Some(self.sample.len() / 5).filter(|&fifth| fifth >= 10)?;
+        // Even where ground is rare, the rays that point down the most end on it.
+        let mut rays: Vec<_> = self
+            .points()
+            .map(|p| (p.dot(expected) / p.norm(), p))
+            .collect();
+        let by_elevation = |a: &(f32, Point), b: &(f32, Point)| a.0.total_cmp(&b.0);
+        rays.select_nth_unstable_by(fifth, by_elevation);
+        rays[fifth..].select_nth_unstable_by(3 * fifth, by_elevation);
+        let pools = [&rays[..fifth], &rays[..], &rays[4 * fifth..]];
+        let mut random = Pcg32::seed_from_u64(0);
+        let planes = pools.iter().cycle().take(TRIALS).filter_map(|pool| {
+            let mut pick = || Some(pool.choose(&mut random)?.1);
+            Some(Plane::through([pick()?, pick()?, pick()?])?.facing(expected))
+        });
+        let scored = planes
+            .filter(|plane| plane.normal.dot(expected) > STEEPEST)
+            .map(|plane| (Sides::of(&plane, &self.sample).score(), plane));
+        scored
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, plane)| plane)
+    }
+
+    /// Whether a plane overhead is the ground. To take a ceiling for ground is the worse mistake,
+    /// so the plane must be wider than a room and have no floor under it.
+    fn is_upside_down(&self, plane: &Plane) -> bool {
+        let sides = Sides::of(plane, &self.sample);
+        let count = self.sample.len();
+        if plane.offset > -0.1 || sides.above > sides.below / 4 + count as u32 / 100 {
+            return false;
+        }
+        let is_far_on_plane =
+            |&point: &Point| point.norm() > 7.0 && plane.height(point.into()).abs() < CLEAR;
+        let is_wide = self.points().filter(is_far_on_plane).count() > count / 100;
+        let mut depths: Vec<f32> = self
+            .sample
+            .points()
+            .map(|point| -plane.height(point))
+            .collect();
+        depths.sort_unstable_by(|a, b| b.total_cmp(a));
+        let (deepest, next) = (depths[count / 100], depths[count / 20]);
+        let has_floor = deepest - next < THICKNESS && next > 2.0_f32.max(0.15 - plane.offset);
+        is_wide && !has_floor
+    }
+
+    /// Along which of two directions clearly more points stand one above another.
+    fn compare_walls(&self, first: &Vector, second: &Vector) -> Ordering {
+        let points: Vec<_> = self.points().collect();
+        let stacked = |up: &Vector| {
+            let level = super::leveling(up).cast::<f32>();
+            let level: Scan = points.iter().map(|point| (level * point).into()).collect();
+            let above = |[x, y, z]: [f32; 3]| {
+                let is_above = |[u, v, w]: [f32; 3]| {
+                    (w - z > 0.4) & ((u - x).powi(2) + (v - y).powi(2) < (0.07 * (w - z)).powi(2))
+                };
+                level
+                    .points()
+                    .map(|point| u32::from(is_above(point)))
+                    .sum::<u32>()
+            };
+            level.points().map(above).sum::<u32>() as f32
+        };
+        let (first, second) = (stacked(first), stacked(second));
+        let is_clear = (first - second).abs() > 3.0 * (first + second).sqrt();
+        if is_clear {
+            first.total_cmp(&second)
+        } else {
+            Ordering::Equal
+        }
+    }
+}
+
+struct Sides {
+    on: u32,
+    above: u32,
+    below: u32,
+}
+
+impl Sides {
+    fn of(plane: &Plane, points: &Scan) -> Self {
+        dispatch!(Level::new(), _simd => Self::count(*plane, points))
+    }
+
+    #[inline(always)]
+    fn count(plane: Plane, points: &Scan) -> Self {
+        let mut sides = Self {
+            on: 0,
+            above: 0,
+            below: 0,
+        };
+        for point in points.points() {
+            let height = plane.height(point);
+            sides.on = sides.on.wrapping_add((height.abs() < THICKNESS).into());
+            sides.above = sides.above.wrapping_add((height > CLEAR).into());
+            sides.below = sides.below.wrapping_add((height < -CLEAR).into());
+        }
+        sides
+    }
+
+    fn score(&self) -> f32 {
+        self.on as f32 - self.above.min(self.below) as f32
+    }
+}
+
+#[inline(always)]
+fn draw(scan: &Scan, drawn: &mut Vec<(u32, [f32; 3])>) {
+    const BLOCK: usize = 64;
+    let hash = |x: f32, y: f32, z: f32| {
+        let bits = x.to_bits() ^ y.to_bits().rotate_left(11) ^ z.to_bits().rotate_left(22);
+        let mixed = bits.wrapping_mul(0x9e37_79b1);
+        (mixed ^ (mixed >> 15)).wrapping_mul(0x85eb_ca6b)
+    };
+    let measured = scan
+        .x
+        .iter()
+        .fold(0_u32, |count, x| count.wrapping_add((!x.is_nan()).into()));
+    let limit = (u32::MAX / measured.max(1)).saturating_mul(SAMPLE as u32);
+    for ((x, y), z) in scan
+        .x
+        .chunks(BLOCK)
+        .zip(scan.y.chunks(BLOCK))
+        .zip(scan.z.chunks(BLOCK))
+    {
+        let mut is_drawn = [0_u8; BLOCK];
+        for (((is_drawn, &x), &y), &z) in is_drawn.iter_mut().zip(x).zip(y).zip(z) {
+            *is_drawn =
+                u8::from((hash(x, y, z) <= limit) & (x * x + y * y + z * z < REACH * REACH));
+        }
+        // Few are drawn, so look at eight flags at a time.
+        for (eighth, flags) in is_drawn.as_chunks().0.iter().enumerate() {
+            let mut flags = u64::from_le_bytes(*flags);
+            while flags != 0 {
+                let at = 8 * eighth + flags.trailing_zeros() as usize / 8;
+                drawn.push((hash(x[at], y[at], z[at]), [x[at], y[at], z[at]]));
+                flags &= flags - 1;
+            }
+        }
+    }
+}

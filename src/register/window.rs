@@ -1,0 +1,109 @@
+//! The last few labeled scans, in one gravity-aligned frame.
+
+use super::{Isometry, Known, Placement, Step, Vector, level};
+use crate::{
+    cloud::{Cloud, Header, MAX_POINTS},
+    model::Classes,
+    scan::Scan,
+    segment::Labels,
+};
+use std::collections::VecDeque;
+
+/// The frame of a window that no INS position ties to the world.
+const OWN_FRAME: &str = "spinlabel_odom";
+/// Beyond this many meters from its origin, `f32` is coarser than a millimeter.
+const MAX_OFFSET: f64 = 16e3;
+
+struct Entry {
+    pose: Isometry,
+    scan: Scan,
+    label: Vec<u8>,
+    confidence: Vec<f32>,
+}
+
+#[derive(Default)]
+pub struct Window {
+    entries: VecDeque<Entry>,
+    chain: u64,
+    origin: Vector,
+}
+
+impl Window {
+    /// Adds the measured points of a scan, and keeps the last `length` scans.
+    pub fn push(&mut self, scan: &Scan, labels: &Labels, step: &Step, length: usize) {
+        if std::mem::replace(&mut self.chain, step.chain) != step.chain {
+            self.entries.clear();
+        }
+        let measured = (0..scan.len()).filter(|&index| !scan.x[index].is_nan());
+        let (label, confidence) = measured
+            .clone()
+            .map(|i| (labels.label[i], labels.confidence[i]))
+            .unzip();
+        let scan = measured.map(|index| scan.point(index)).collect();
+        self.entries.push_back(Entry {
+            pose: step.pose,
+            scan,
+            label,
+            confidence,
+        });
+        let points =
+            |entries: &VecDeque<Entry>| entries.iter().map(|entry| entry.scan.len()).sum::<usize>();
+        while self.entries.len() > length || points(&self.entries) > MAX_POINTS {
+            self.entries.pop_front();
+        }
+    }
+
+    /// What has been subtracted from the window's coordinates to keep them precise.
+    pub fn origin(&self) -> [f64; 3] {
+        self.origin.into()
+    }
+
+    /// All scans, oldest first. Where the INS gives a position the newest scan, whose `placement`
+    /// this is, lies just there, and corrections move the older ones.
+    pub fn cloud(&mut self, placement: &Placement, classes: &Classes) -> Cloud {
+        let newest = self
+            .entries
+            .back()
+            .map_or(placement.pose, |entry| entry.pose);
+        let (frame, anchor) = match &placement.known {
+            Known::Pose(frame) => (frame.as_str(), placement.pose),
+            _ => (OWN_FRAME, newest),
+        };
+        let position = anchor.translation.vector;
+        if position.amax() < MAX_OFFSET {
+            self.origin = Vector::zeros();
+        } else if (position - self.origin).amax() >= MAX_OFFSET {
+            self.origin = (position / 1e3).map(f64::round) * 1e3;
+        }
+        let anchor = Isometry::from(-self.origin) * anchor;
+
+        let (mut part, mut all) = (Cloud::default(), Vec::new());
+        for entry in &self.entries {
+            let mut scan = entry.scan.clone();
+            level(&mut scan, &(anchor * newest.inv_mul(&entry.pose)));
+            Cloud::from_scan(&scan).write_labeled(
+                (&entry.label, &entry.confidence),
+                classes,
+                |_| true,
+                &mut part,
+            );
+            all.extend_from_slice(&part.data);
+        }
+        let frame_id = if self.origin == Vector::zeros() {
+            frame.into()
+        } else {
+            format!("{frame}_local")
+        };
+        let header = Header {
+            stamp: placement.stamp,
+            frame_id,
+        };
+        let mut cloud = Cloud {
+            header,
+            data: all,
+            ..part
+        };
+        cloud.make_dense_row();
+        cloud
+    }
+}
