@@ -1,8 +1,97 @@
 //! `spinlabel label`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{options::Options, print, progress};
+use crate::{bag, files};
+use anyhow::{Result, bail, ensure};
+use signal_hook::{consts::TERM_SIGNALS, flag};
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not written yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// A rosbag2 folder, an .mcap, .db3 or .bag file, a .pcd, .ply or .bin file, a folder of
+    /// clouds, or a KITTI sequence
+    input: PathBuf,
+    /// For a bag, a new folder or an .mcap or .db3 file; for a cloud, a .pcd, .ply, .bin or
+    /// .label file; for several, a folder
+    #[arg(short, long)]
+    output: PathBuf,
+    /// Also use this many earlier scans, which needs poses [default: 0]
+    #[arg(long, value_name = "N")]
+    history: Option<usize>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten, next_help_heading = "Bags")]
+    bag: bag::LabelOptions,
+    #[command(flatten, next_help_heading = "Cloud files")]
+    files: files::LabelOptions,
+}
+
+type Progress<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
+
+pub fn run(args: Args) -> Result<()> {
+    let mut settings = args.options.settings()?;
+    settings.history = args.history.unwrap_or(settings.history);
+    settings.check()?;
+    let (input, output) = (&args.input, &args.output);
+    if bag::is_bag(input) {
+        let is_for_files = args.files.format.is_some() || args.files.encoding.is_some();
+        ensure!(
+            !is_for_files,
+            "--format and --encoding are for cloud files; a bag takes --storage"
+        );
+        let report = watch(|progress| bag::label(input, output, settings, &args.bag, progress))?;
+        (report.damage.iter().chain(&report.warnings)).for_each(|text| tracing::warn!("{text}"));
+        return show(&report, args.json);
+    }
+    let options = files::LabelOptions {
+        replace: args.bag.write.replace,
+        ..args.files
+    };
+    let report = watch(|progress| files::label(input, output, settings, &options, progress))?;
+    if report.scans > 0 {
+        show(&report, args.json)?;
+    }
+    match &report.failures[..] {
+        [] => Ok(()),
+        [only] => bail!("{only}"),
+        all => bail!("{} files were not labeled:\n{}", all.len(), all.join("\n")),
+    }
+}
+
+fn show(report: &(impl serde::Serialize + std::fmt::Display), as_json: bool) -> Result<()> {
+    match as_json {
+        true => print(serde_json::to_string_pretty(report)?),
+        false => print(report),
+    }
+}
+
+/// Runs `work` under a progress bar. Ctrl-C lets it clean up, and a second one ends it at once.
+fn watch<T>(work: impl FnOnce(Progress) -> Result<T>) -> Result<T> {
+    let is_interrupted = Arc::new(AtomicBool::new(false));
+    for &signal in TERM_SIGNALS {
+        flag::register_conditional_default(signal, is_interrupted.clone())?;
+        flag::register(signal, is_interrupted.clone())?;
+    }
+    let bar = progress::bar("Labeling", 1);
+    let result = work(&mut |done, total| {
+        ensure!(
+            !is_interrupted.load(Ordering::Relaxed),
+            "interrupted; nothing unfinished is left"
+        );
+        bar.set_length(total.max(1));
+        bar.set_position(done);
+        Ok(())
+    });
+    // From here on, a signal has its usual effect.
+    is_interrupted.store(true, Ordering::Relaxed);
+    result
 }

@@ -3,6 +3,7 @@
 use super::{cloud_paths, open_file, read_cloud, read_text, write_whole};
 use crate::{
     cloud::{Cloud, MAX_POINTS, Stamp},
+    engine::{Engine, Labeled},
     model::Classes,
 };
 use anyhow::{Context, Result, ensure};
@@ -37,6 +38,14 @@ impl Frame {
         let mut cloud = read_cloud(&self.path)?;
         cloud.header.stamp = self.stamp;
         Ok(cloud)
+    }
+
+    /// Labels the frame's cloud. Its pose serves the engine's history, and never says where up is.
+    pub fn label<'a>(&self, engine: &'a mut Engine, cloud: &'a Cloud) -> Result<Labeled<'a>> {
+        match &self.pose {
+            Some(pose) => engine.label_at(cloud, pose),
+            None => engine.label(cloud),
+        }
     }
 }
 
@@ -102,9 +111,12 @@ pub(super) fn sequence_label_path(scan: &Path) -> Option<PathBuf> {
     Some(labels.join(scan.file_name()?).with_extension("label"))
 }
 
-/// Where a scan's labels may be: in its sequence, or beside it.
-pub(super) fn label_paths(scan: &Path) -> impl Iterator<Item = PathBuf> {
-    (sequence_label_path(scan).into_iter()).chain([scan.with_extension("label")])
+/// A scan's `.label` file, in its sequence or beside it.
+pub fn label_path(scan: &Path) -> Option<PathBuf> {
+    let places = sequence_label_path(scan).into_iter();
+    places
+        .chain([scan.with_extension("label")])
+        .find(|labels| labels.is_file())
 }
 
 /// The class id of each point in a `.label` file. The upper 16 bits, an instance, are dropped.

@@ -5,6 +5,7 @@
 
 mod bin;
 pub mod kitti;
+mod label;
 mod lzf;
 mod paths;
 mod pcd;
@@ -12,6 +13,7 @@ mod ply;
 mod table;
 mod whole;
 
+pub use label::{LabelOptions, Report, label};
 pub(crate) use paths::list_folder;
 pub use paths::{Format, cloud_paths};
 pub use whole::{Inputs, refuse_overwrite, write_whole};
@@ -104,7 +106,7 @@ pub fn write_styled(path: &Path, cloud: &Cloud, style: &Style) -> Result<()> {
 /// The true class id of each point of the cloud read from `path`: from its `.label` file if it has
 /// one, or else from a field such as `label`.
 pub fn read_truth(path: &Path, cloud: &Cloud) -> Result<Option<Vec<u16>>> {
-    if let Some(labels) = kitti::label_paths(path).find(|labels| labels.is_file()) {
+    if let Some(labels) = kitti::label_path(path) {
         let ids = kitti::read_labels(&labels)?;
         ensure!(
             ids.len() == cloud.len(),

@@ -27,7 +27,17 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         file.persist(&path).map_err(|error| error.error)?;
         Ok(())
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    write().with_context(|| WriteFailed(path.into()))
+}
+
+/// The disk or its permissions are at fault, not the content.
+#[derive(Debug)]
+pub(super) struct WriteFailed(PathBuf);
+
+impl std::fmt::Display for WriteFailed {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "cannot write {}", self.0.display())
+    }
 }
 
 /// How and where to make the hidden file or folder that will be renamed to `path`.
