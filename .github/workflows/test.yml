@@ -1,0 +1,25 @@
+name: test
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        distro: [humble, jazzy]
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    container:
+      image: ros:${{ matrix.distro }}-ros-base
+      # Docker's 64 MB hold only one of the shared-memory segments of config/fastdds.xml.
+      options: --shm-size 1g
+    steps:
+      - run: apt-get update && apt-get install -y curl
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@stable
+      - run: . /opt/ros/${{ matrix.distro }}/setup.bash && scripts/test
+        shell: bash
