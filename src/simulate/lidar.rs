@@ -21,9 +21,11 @@ pub struct Lidar {
     pub max_range: f32,
     /// The standard deviation of each range, in meters.
     pub range_noise: f32,
-    /// The standard deviation of each beam's constant range error, in meters. Its elevation is off
-    /// by as much at 30 m.
+    /// The standard deviation of each beam's constant range error, in meters. Its direction is off
+    /// by as much at 30 m in elevation, and at 12 m in azimuth.
     pub miscalibration: f32,
+    /// From 0, which loses most returns from glass and dark paint, to 1, which loses hardly any.
+    pub sensitivity: f32,
     /// The share of returns that are lost at random.
     pub dropout: f32,
     /// The share of downward rays that a vehicle mirrors onto the road. They seem to end below it.
@@ -62,6 +64,7 @@ impl Lidar {
             max_range,
             range_noise: 0.012,
             miscalibration: 0.008,
+            sensitivity: 0.0,
             dropout: 0.01,
             reflections: 0.002,
             seed: 0,
@@ -71,7 +74,7 @@ impl Lidar {
     pub fn hdl64e() -> Self {
         let elevations = evenly(-24.3, -8.8, 32).chain(evenly(-8.3, 2.4, 32));
         Self {
-            miscalibration: 0.018,
+            miscalibration: 0.022,
             ..Self::new(elevations, 2083, 120.0)
         }
     }
@@ -94,7 +97,10 @@ impl Lidar {
     pub fn pandar64() -> Self {
         let low = [-25.0, -19.0].into_iter().chain(evenly(-14.0, -7.0, 8));
         let high = [3.0, 5.0, 8.0, 11.0, 15.0];
-        Self::new(low.chain(evenly(-6.0, 2.0, 49)).chain(high), 1800, 200.0)
+        Self {
+            sensitivity: 0.6,
+            ..Self::new(low.chain(evenly(-6.0, 2.0, 49)).chain(high), 1800, 200.0)
+        }
     }
 
     /// 128 beams over 90°, like the Ouster OS0.
@@ -121,11 +127,12 @@ impl Lidar {
     /// The revolution that ends at `time`, in seconds. It starts behind and turns clockwise.
     pub fn scan(&self, scene: &Scene, drive: &Drive, time: f64) -> SimulatedScan {
         let mut dice = Dice::new(self.seed);
-        let mut errors = |scale: f32| -> Vec<f32> {
+        let errors = |scale: f32| -> Vec<f32> {
             let error = |_| dice.normal(self.miscalibration * scale);
             self.elevations.iter().map(error).collect()
         };
-        let (range_errors, elevation_errors) = (errors(1.0), errors(1.0 / 30.0));
+        let [range_errors, elevation_errors, azimuth_errors] =
+            [1.0, 1.0 / 30.0, 1.0 / 12.0].map(errors);
         let nominal = self.elevations.iter().map(|degrees| degrees.to_radians());
         let actual = nominal.clone().zip(elevation_errors).map(|(a, b)| a + b);
         let nominal: Vec<_> = nominal.map(f32::sin_cos).collect();
@@ -146,7 +153,8 @@ impl Lidar {
             for (ring, &(hit, label)) in echoes.iter().enumerate() {
                 let (sin, cos) = nominal[ring];
                 let mut range = hit.range + range_errors[ring] + dice.normal(self.range_noise);
-                if range < self.min_range || dice.chance(self.dropout) {
+                let is_unseen = range < self.min_range || hit.faintness > self.sensitivity;
+                if is_unseen || dice.chance(self.dropout) {
                     range = f32::NAN;
                 }
                 let mirrors = label == VEHICLE && sin < -0.1 && range.is_finite();
@@ -156,8 +164,13 @@ impl Lidar {
                     seen.reflections.push(seen.labels.len());
                 }
                 let is_real = range.is_finite() && !mirrored;
-                seen.scan
-                    .push([cos * ahead, cos * left, sin].map(|part| part * range));
+                let skew = azimuth_errors[ring];
+                let direction = [
+                    cos * (ahead - skew * left),
+                    cos * (left + skew * ahead),
+                    sin,
+                ];
+                seen.scan.push(direction.map(|part| part * range));
                 seen.labels.push(if is_real { label } else { CLUTTER });
                 seen.ring.push(ring as u16);
                 seen.time.push(phase * PERIOD);

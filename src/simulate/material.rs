@@ -9,7 +9,11 @@ use super::{
 #[derive(Clone, Copy)]
 pub enum Material {
     Matte,
-    /// Glossy: loses this share of returns, in patches.
+    /// Stone or boards, uneven by about this much.
+    Rough {
+        depth: f32,
+    },
+    /// Glossy: loses up to this share of returns, in patches.
     Paint {
         loss: f32,
     },
@@ -49,6 +53,8 @@ pub struct Windows {
     pub recess: f32,
     /// The share of windows without blinds, which show the room behind or nothing.
     pub clear: f32,
+    /// The depth of panels, joints and ornaments on the wall between the windows.
+    pub relief: f32,
 }
 
 /// The end of a ray.
@@ -57,16 +63,29 @@ pub struct Hit {
     pub distance: f32,
     /// The range that the sensor measures; NaN if nothing comes back.
     pub range: f32,
+    /// Above 0, only a sensitive lidar gets the return.
+    pub faintness: f32,
 }
 
 impl Hit {
     pub fn at(distance: f32) -> Self {
-        Self::unless(false, distance)
+        Self::faint(distance, 0.0)
+    }
+
+    pub fn faint(distance: f32, faintness: f32) -> Self {
+        Self {
+            distance,
+            range: distance,
+            faintness,
+        }
     }
 
     pub fn unless(lost: bool, distance: f32) -> Self {
         let range = if lost { f32::NAN } else { distance };
-        Self { distance, range }
+        Self {
+            range,
+            ..Self::at(distance)
+        }
     }
 }
 
@@ -80,8 +99,14 @@ impl Solid {
         let unit = |distance: f32| origin + direction * distance;
         let meters = |distance: f32| unit(distance).component_mul(&self.half_size);
         let painted = |loss: f32, distance: f32, dice: &mut Dice| {
-            let patch = noise_3d(meters(distance) * 2.0 + self.center);
-            Hit::unless(dice.chance(loss * (1.0 + 2.0 * patch)), distance)
+            let point = meters(distance) + self.center;
+            let patch = noise_3d(point.component_mul(&Vec3::new(1.2, 1.2, 3.5)));
+            // Lamps, grilles, seams and wheel arches lie deeper than the panels.
+            let hollow = (noise_3d(point * 4.0) - 0.1).max(0.0) * 0.22;
+            Hit::faint(
+                distance + hollow,
+                patch + dice.within(0.15) + 1.3 * loss - 0.65,
+            )
         };
         match self.material {
             Material::Foliage(foliage) => {
@@ -90,6 +115,10 @@ impl Solid {
             }
             _ if enter < 0.0 => None,
             Material::Matte => Some(Hit::at(enter)),
+            Material::Rough { depth } => {
+                let dent = 0.5 + noise_3d(meters(enter) * 3.0 + self.center);
+                Some(Hit::at(enter + depth * dent))
+            }
             Material::Paint { loss } => Some(painted(loss, enter, dice)),
             Material::Mesh { cover } => dice.chance(cover).then_some(Hit::at(enter)),
             Material::Slats { period, cover } => {
@@ -100,14 +129,19 @@ impl Solid {
             }
             Material::Cabin { loss, tint } => {
                 let is_metal = |point: Vec3| {
-                    let corner = point.x.abs() > 0.45 && point.y.abs() > 0.7;
-                    let at_screen = point.x.abs() + 0.25 * point.z > 0.66;
-                    point.z > 0.72 || (point.x + 0.1).abs() < 0.05 || corner && at_screen
+                    let at_screen = point.x.abs() + 0.25 * point.z > 0.62;
+                    let at_corner = at_screen && (0.55..0.72).contains(&point.y.abs());
+                    point.z > 0.72
+                        || (point.x + 0.1).abs() < 0.05 && point.y.abs() > 0.5
+                        || at_corner
                 };
                 if is_metal(unit(enter)) {
                     Some(painted(loss, enter, dice))
                 } else if dice.chance(tint) {
-                    Some(Hit::unless(dice.chance(0.75), enter))
+                    Some(Hit::faint(
+                        enter,
+                        0.1 - noise_3d(meters(enter) + self.center),
+                    ))
                 } else {
                     (leave < limit && is_metal(unit(leave))).then(|| painted(0.4, leave, dice))
                 }
@@ -119,9 +153,13 @@ impl Solid {
                 let incidence = (direction[wall] * self.half_size[wall]).abs();
                 let range = enter + windows.depth(on_wall, incidence, dice).min(leave - enter);
                 let lost = range >= leave && leave - enter > 1.0;
-                Some(Hit {
-                    distance: enter,
-                    range: if lost { f32::NAN } else { range },
+                Some(if lost {
+                    Hit::faint(enter + windows.recess, 0.6)
+                } else {
+                    Hit {
+                        range,
+                        ..Hit::at(enter)
+                    }
                 })
             }
         }
@@ -153,13 +191,19 @@ impl Windows {
             cell[1].trunc(),
         );
         if (0..2).any(|axis| off_center(axis) > self.size[axis] / 2.0) || which > 0.7 {
-            return 0.0;
+            let panel = noise(
+                (on_wall[0] * 1.3).trunc(),
+                (on_wall[1] * 0.9).trunc() + self.bay[1],
+            );
+            return self.relief * (panel - 0.2).max(0.0) / incidence.max(0.4);
         }
         let to_pane = self.recess / incidence;
         if to_pane > self.size[0] {
             dice.between(0.0, self.size[0])
         } else if which > 1.7 * self.clear - 1.0 || off_center(0) < 0.05 || dice.chance(0.15) {
             to_pane
+        } else if which > -0.3 && dice.chance(0.6) {
+            to_pane + dice.between(0.15, 0.5) // curtains
         } else if incidence > 0.5 && dice.chance(0.4) {
             (3.0 + 2.0 * which) / incidence
         } else {

@@ -9,6 +9,11 @@ enum Form {
     Ball,
     /// About the third axis.
     Cylinder,
+    /// What the cube shares with a ball about a point `sink` below its center.
+    Pillow {
+        radius: f32,
+        sink: f32,
+    },
 }
 
 #[derive(Clone)]
@@ -107,6 +112,12 @@ impl Solid {
         self
     }
 
+    /// Trims a cuboid to a ball, in unit coordinates. A sunken ball rounds the top more.
+    pub fn domed(self, radius: f32, sink: f32) -> Self {
+        let form = Form::Pillow { radius, sink };
+        Self { form, ..self }
+    }
+
     pub fn moved(mut self, placement: &Placement) -> Self {
         let turn = placement.rotation.to_rotation_matrix();
         self.center = turn * self.center + placement.translation.vector;
@@ -129,19 +140,23 @@ impl Solid {
 
     /// Where a ray, given in unit coordinates, enters and leaves.
     pub fn crossing(&self, origin: &Vec3, direction: &Vec3) -> Option<Span> {
-        let slab = |axis: usize| {
-            let pace = direction[axis].recip();
-            around(-origin[axis] * pace, 2.0 * pace.abs())
-        };
         let slab = |axis: usize| match direction[axis].abs() > 1e-6 {
-            true => slab(axis),
+            true => {
+                let pace = direction[axis].recip();
+                around(-origin[axis] * pace, 2.0 * pace.abs())
+            }
             false if origin[axis].abs() <= 1.0 => [f32::MIN, f32::MAX],
             false => [f32::MAX, f32::MIN],
         };
         let overlap = |a: Span, b: Span| [a[0].max(b[0]), a[1].min(b[1])];
+        let cube = || overlap(overlap(slab(0), slab(1)), slab(2));
         let level = |v: &Vec3| Vec3::new(v.x, v.y, 0.0);
         let [mut enter, mut leave] = match self.form {
-            Form::Cube => overlap(overlap(slab(0), slab(1)), slab(2)),
+            Form::Cube => cube(),
+            Form::Pillow { radius, sink } => {
+                let origin = (origin + Vec3::z() * sink) / radius;
+                overlap(through_ball(&origin, &(direction / radius))?, cube())
+            }
             Form::Ball => through_ball(origin, direction)?,
             Form::Cylinder => overlap(through_ball(&level(origin), &level(direction))?, slab(2)),
         };

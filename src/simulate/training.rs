@@ -23,13 +23,13 @@ pub fn training_scan(seed: u64) -> (Scan, Vec<u8>) {
     let half_width = scene.terrain.road.half_width;
     let at = [
         0.0,
-        dice.within((half_width - if is_robot { 0.0 } else { 1.4 }).max(0.0)),
+        dice.within((half_width - if is_robot { 0.0 } else { 2.3 }).max(0.0)),
     ];
     if is_robot {
         strew_obstacles(&mut scene, at, &mut dice);
     }
     let ground = scene.ground_height(at);
-    let (ends, margin) = if is_robot { (0.0, 0.45) } else { (1.6, 0.95) };
+    let (ends, margin) = if is_robot { (0.0, 0.45) } else { (2.0, 1.2) };
     for x in [-ends, 0.0, ends] {
         scene.clear_around([x, at[1], ground + 0.7 * height], margin);
     }
@@ -51,12 +51,41 @@ pub fn training_scan(seed: u64) -> (Scan, Vec<u8>) {
     let error = Vector3::new(dice.normal(0.008), dice.normal(0.008), 0.0);
     let turn = UnitQuaternion::new(Vector3::z() * dice.angle()) * UnitQuaternion::new(error);
     let level = (turn * seen.pose.rotation.cast()).to_rotation_matrix();
+    let shadows: Vec<_> = (0..dice.count(0, 5))
+        .map(|_| Shadow::new(&mut dice))
+        .collect();
     let hits = seen.scan.points().zip(seen.labels);
     let (points, labels): (Vec<[f32; 3]>, _) = hits
-        .filter(|(point, _)| point[0].is_finite())
+        .filter(|(point, _)| {
+            point[0].is_finite() && !shadows.iter().any(|shadow| shadow.hides(*point))
+        })
         .map(|(point, label)| (<[f32; 3]>::from(level * Vector3::from(point)), label))
         .unzip();
     (points.into_iter().collect(), labels)
+}
+
+/// A part of the view that the carrier blocks: low beams mostly, sometimes all of them.
+struct Shadow {
+    direction: (f32, f32),
+    /// The tangents of half its width and of its top.
+    spread: f32,
+    top: f32,
+}
+
+impl Shadow {
+    fn new(dice: &mut Dice) -> Self {
+        Self {
+            direction: dice.angle().sin_cos(),
+            spread: dice.scale(0.04, 0.7),
+            top: dice.between(-0.42, -0.22) + dice.maybe(0.04, 1.0, 2.0),
+        }
+    }
+
+    fn hides(&self, [x, y, z]: [f32; 3]) -> bool {
+        let (sin, cos) = self.direction;
+        let (ahead, aside) = (x * cos + y * sin, y * cos - x * sin);
+        aside.abs() < self.spread * ahead && z < self.top * ahead
+    }
 }
 
 type Model = fn() -> Lidar;
@@ -110,15 +139,21 @@ fn on_robot(dice: &mut Dice) -> (Place, Lidar, f32) {
 }
 
 /// One unit of a model: from flawless, as in other simulators, to noisy.
-fn worn(lidar: Lidar, dice: &mut Dice) -> Lidar {
-    if dice.chance(0.06) {
+fn worn(mut lidar: Lidar, dice: &mut Dice) -> Lidar {
+    if dice.chance(0.05) {
         return lidar.ideal();
     }
+    let unevenness = dice.between(0.0, 0.12);
+    for elevation in &mut lidar.elevations {
+        *elevation += dice.normal(unevenness);
+    }
+    lidar.elevations.sort_by(f32::total_cmp);
     Lidar {
         firings: lidar.firings / dice.weighted(&[(6, 1), (1, 2)]),
-        range_noise: dice.scale(0.006, 0.028),
-        miscalibration: lidar.miscalibration * dice.scale(0.4, 1.6),
-        dropout: dice.scale(0.003, 0.12),
+        range_noise: dice.scale(0.008, 0.028),
+        miscalibration: lidar.miscalibration * dice.scale(0.6, 1.6),
+        sensitivity: lidar.sensitivity + dice.maybe(0.4, 0.0, 0.4),
+        dropout: dice.scale(0.002, 0.08),
         reflections: dice.maybe(0.6, 0.0, 0.008),
         seed: dice.seed(),
         ..lidar

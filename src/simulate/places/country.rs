@@ -31,7 +31,7 @@ impl Site {
                     self.undergrowth(&edge, [edge.span, [-half_width, 0.5 - half_width]], 1.0);
                 }
             }
-            if self.dice.chance(0.2) {
+            if self.dice.chance(0.15) {
                 let noise_barrier = Barrier::wall(self.dice.between(2.0, 4.0), &mut self.dice);
                 self.fence(&edge, line(margins[edge.side]), noise_barrier);
             }
@@ -144,6 +144,14 @@ impl Site {
             self.scatter(VEGETATION, edge, area(2.0, 18.0), bushes, shrub);
             self.scatter(VEGETATION, edge, area(1.0, 3.5), thicket, shrub);
             self.undergrowth(edge, area(-0.3, 3.0), 1.5 * thicket);
+            if self.dice.chance(if thicket < 10.0 { 0.6 } else { 0.15 }) {
+                let width = self.dice.between(1.0, 3.0);
+                self.weeds(
+                    edge,
+                    along.map(|along| [along, margin - 0.5 + width / 2.0]),
+                    width,
+                );
+            }
             self.undergrowth(edge, area(0.0, 16.0), bushes);
             self.scatter(VEGETATION, edge, area(22.0, 50.0), 8.0, plants::tree);
         }

@@ -203,7 +203,25 @@ impl Site {
     }
 
     pub fn fence(&mut self, edge: &Edge, ends: [[f32; 2]; 2], barrier: Barrier) {
-        self.line(FENCE, edge, ends, |length, _| barrier.piece(length));
+        self.line(FENCE, edge, ends, |length, dice| {
+            barrier.piece(length, dice)
+        });
+        if self.dice.chance(0.25) {
+            let width = self.dice.between(0.6, 1.6);
+            self.weeds(
+                edge,
+                ends.map(|[along, out]| [along, out + 0.35 * width]),
+                width,
+            );
+        }
+    }
+
+    /// A band of low plants, as at the foot of a fence or beside a road.
+    pub fn weeds(&mut self, edge: &Edge, ends: [[f32; 2]; 2], width: f32) {
+        let height = self.dice.between(0.2, 0.6);
+        self.line(VEGETATION, edge, ends, |length, dice| {
+            plants::bed([1.4 * length, width, height * dice.between(0.7, 1.3)], dice)
+        });
     }
 
     pub fn hedge(&mut self, edge: &Edge, ends: [[f32; 2]; 2]) {

@@ -27,10 +27,10 @@ impl Site {
     /// `urban` is the probability that a side has blocks at the sidewalk instead of houses.
     pub fn town(&mut self, urban: f32) {
         let half_width =
-            self.dice.between(2.6, 4.6) + self.dice.maybe(0.15 + 0.5 * urban, 1.0, 5.0);
+            self.dice.between(2.8, 5.4) + self.dice.maybe(0.15 + 0.5 * urban, 1.0, 5.0);
         self.pave(half_width, 0.45);
         let frontages = [0, 1].map(|side| self.frontage(side, urban));
-        let bustle = self.dice.scale(0.4, 2.5) * (1.0 + 2.0 * urban);
+        let bustle = self.dice.scale(0.2, 2.0) * (1.0 + 2.0 * urban);
         for edge in self.edges() {
             let frontage = frontages[edge.side];
             self.roadway(&edge, &frontage, bustle);
@@ -59,7 +59,7 @@ impl Site {
             dice.within(0.03) * strip,
             if has_bays { paving } else { strip_grass },
         );
-        let sidewalk = dice.between(0.8, 2.4) + f32::from(is_urban) * dice.between(0.3, 2.5);
+        let sidewalk = dice.between(0.5, 2.4) + f32::from(is_urban) * dice.between(0.3, 2.5);
         verge.strip(sidewalk, 0.02 * sidewalk, paving);
         let boundary = verge.width();
         let garden = if is_urban || dice.chance(0.2) {
@@ -94,11 +94,11 @@ impl Site {
                 self.dice.maybe(0.3, 0.3, 1.2) - 1.0,
                 self.dice.scale(1.0, 18.0),
             );
-            self.queue(edge, out, gap, 0.025);
+            self.queue(edge, out, gap, 0.015);
             lane += out - 1.0;
         }
         while lane > 0.9 - self.scene.terrain.road.half_width {
-            self.queue(edge, lane, 50.0 / bustle, 0.1);
+            self.queue(edge, lane, 35.0 / bustle, 0.06);
             lane -= 3.2;
         }
         let cyclist = |dice: &mut Dice| people::two_wheeler(true, dice);
@@ -121,11 +121,22 @@ impl Site {
         }
         if self.dice.chance(if strip > 0.0 { 0.8 } else { 0.25 }) {
             let (step, seed) = (self.dice.between(7.0, 16.0), self.dice.seed());
+            let has_beds = self.dice.chance(0.4);
             let mut along = edge.span[0] + self.dice.between(0.0, step);
             while along < edge.span[1] {
                 // The trees of an avenue are much alike.
                 let mut kind = Dice::new(seed + u64::from(self.dice.count(0, 2)));
                 let (spot, yaw) = ([along, (strip / 2.0).max(0.6)], self.dice.angle());
+                if has_beds {
+                    let size = [
+                        self.dice.between(1.5, 5.0),
+                        strip.max(1.6),
+                        self.dice.between(0.25, 0.8),
+                    ];
+                    self.put(VEGETATION, edge, spot, 0.0, |dice: &mut Dice| {
+                        plants::bed(size, dice)
+                    });
+                }
                 self.put(VEGETATION, edge, spot, yaw, |_: &mut Dice| {
                     plants::tree(&mut kind)
                 });
@@ -180,7 +191,7 @@ impl Site {
     /// A house with gardens before and behind it, and a driveway at its side.
     fn house_lot(&mut self, edge: &Edge, [from, to]: Span, boundary: f32, front: f32) {
         let driveway = to - self.dice.between(2.8, 5.5);
-        let front = if self.dice.chance(0.12) {
+        let front = if self.dice.chance(0.2) {
             boundary + 0.2
         } else {
             front

@@ -25,7 +25,7 @@ impl Barrier {
         let fence = Self {
             plinth,
             panel: [plinth + 0.06, dice.between(0.85, 1.6)],
-            thickness: 0.025,
+            thickness: dice.scale(0.02, 0.06),
             infill: Material::Slats {
                 period: dice.between(0.09, 0.18),
                 cover: dice.between(0.15, 0.75),
@@ -37,11 +37,13 @@ impl Barrier {
             0..=3 => fence,
             4..=5 => Self::mesh(dice),
             6..=7 => Self {
-                panel: [plinth, dice.between(1.1, 2.1)],
-                infill: Material::Matte,
+                panel: [plinth, dice.between(0.9, 1.9)],
+                infill: Material::Rough {
+                    depth: dice.scale(0.03, 0.2),
+                },
                 ..fence
             },
-            _ => Self::wall(dice.scale(0.45, 2.0), dice),
+            _ => Self::wall(dice.scale(0.35, 1.6), dice),
         }
     }
 
@@ -64,8 +66,10 @@ impl Barrier {
             plinth: 0.0,
             panel: [-0.5, height],
             thickness,
-            infill: Material::Matte,
-            post: dice.maybe(0.4, thickness, thickness + 0.15),
+            infill: Material::Rough {
+                depth: dice.scale(0.01, 0.15),
+            },
+            post: dice.maybe(0.5, thickness, thickness + 0.3),
             rails: 0,
         }
     }
@@ -75,29 +79,31 @@ impl Barrier {
         Self {
             plinth: 0.0,
             panel: [top - 0.32, top],
-            thickness: dice.between(0.08, 0.2),
-            infill: Material::Matte,
+            thickness: dice.between(0.08, 0.3),
+            infill: Material::Rough { depth: 0.08 },
             post: 0.1,
             rails: 0,
         }
     }
 
     /// A piece along the x axis.
-    pub fn piece(&self, length: f32) -> Vec<Solid> {
+    pub fn piece(&self, length: f32, dice: &mut Dice) -> Vec<Solid> {
         let (x, [bottom, top]) = (centered(length), self.panel);
-        let mut solids =
-            vec![Solid::cuboid(x, centered(self.thickness), self.panel).made_of(self.infill)];
+        let mut solids = vec![
+            Solid::cuboid(x, around(dice.normal(0.02), self.thickness), self.panel)
+                .made_of(self.infill),
+        ];
         if self.post > 0.0 {
             let (x, y) = (around(x[0], self.post), around(0.03, self.post));
             solids.push(Solid::cuboid(x, y, [-0.4, top + 0.3 * self.post]));
         }
         if self.plinth > 0.0 {
-            solids.push(Solid::cuboid(x, centered(0.22), [-0.5, self.plinth]));
+            solids.push(Solid::cuboid(x, [-0.17, 0.12], [-0.5, self.plinth]));
         }
         solids.extend((0..self.rails).map(|rail| {
             let z =
                 top - 0.08 - (top - bottom - 0.2) * rail as f32 / (self.rails.max(2) - 1) as f32;
-            Solid::cuboid(x, [0.0, 0.04], around(z, 0.05))
+            Solid::cuboid(x, [0.0, 0.07], around(z, 0.07))
         }));
         solids
     }

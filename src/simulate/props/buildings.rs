@@ -11,7 +11,7 @@ const FOOTING: f32 = -3.0;
 
 pub fn building(width: f32, storeys: u32, dice: &mut Dice) -> Vec<Solid> {
     let (storey, depth) = (dice.between(2.7, 3.4), dice.between(7.0, 14.0));
-    let base = dice.between(0.0, 1.1);
+    let base = dice.maybe(0.6, 0.0, 1.0);
     let eaves = base + storey * storeys as f32;
     let bay = dice.between(2.0, 4.2);
     let has_shops = storeys > 2 && dice.chance(0.3);
@@ -23,7 +23,8 @@ pub fn building(width: f32, storeys: u32, dice: &mut Dice) -> Vec<Solid> {
         bay: [bay, storey],
         size,
         recess: dice.scale(0.08, 0.35),
-        clear: dice.between(0.1, 0.9),
+        clear: dice.between(0.2, 1.0),
+        relief: dice.scale(0.02, 0.35),
     });
     let x = centered(width);
     let mut solids = vec![
@@ -63,6 +64,24 @@ pub fn building(width: f32, storeys: u32, dice: &mut Dice) -> Vec<Solid> {
         if dice.chance(0.4) {
             solids.extend(x.map(|x| Solid::column([x, reach[0]], 0.25, [FOOTING, 2.6])));
         }
+    }
+    if dice.chance(0.35) {
+        // Steps or a terrace.
+        let x = around(dice.within(0.3 * width), dice.between(1.2, 3.0));
+        solids.push(Solid::cuboid(
+            x,
+            [-dice.between(0.3, 1.2), 0.0],
+            [FOOTING, 0.35 + base],
+        ));
+    }
+    if dice.chance(if has_shops { 0.6 } else { 0.12 }) {
+        // Pilasters, or an arcade.
+        let (side, out) = (dice.between(0.3, 0.7), dice.scale(0.1, 1.2));
+        solids.extend((0..=(width / bay) as u32).map(|index| {
+            let x = around(x[0] + bay * index as f32, side);
+            Solid::cuboid(x, [-out, side - out], [FOOTING, base + storey])
+        }));
+        solids.push(Solid::cuboid(x, [-out, 0.0], around(base + storey, 0.7)));
     }
     if dice.chance(0.5) {
         solids.push(Solid::column([x[0] + 0.2, -0.08], 0.11, [FOOTING, eaves])); // downpipe

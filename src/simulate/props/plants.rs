@@ -10,9 +10,9 @@ use crate::simulate::{
 /// From 0, dense and clipped, to 1, open and ragged.
 pub fn leaves(wildness: f32, dice: &mut Dice) -> Material {
     Material::Foliage(Foliage {
-        free_path: (0.05 + 0.25 * wildness) * dice.scale(0.65, 1.5),
+        free_path: (0.03 + 0.2 * wildness) * dice.scale(0.6, 1.5),
         clump_size: (0.2 + 0.4 * wildness) * dice.scale(0.7, 1.5),
-        gaps: -0.3 + 0.42 * wildness.sqrt() + dice.within(0.06),
+        gaps: -0.36 + 0.46 * wildness.sqrt() + dice.within(0.06),
     })
 }
 
@@ -103,10 +103,14 @@ pub fn bush(height: f32, dice: &mut Dice) -> Vec<Solid> {
 
 /// A bed of weeds, brambles or ground cover.
 pub fn undergrowth(width: f32, dice: &mut Dice) -> Vec<Solid> {
-    let height = dice.between(0.4, 1.3);
-    let leaves = leaves(dice.between(0.25, 0.8), dice);
-    let depth = centered(width * dice.between(0.4, 1.0));
-    vec![Solid::ellipsoid(centered(width), depth, centered(2.0 * height)).made_of(leaves)]
+    let (height, depth) = (dice.scale(0.3, 1.1), width * dice.between(0.4, 1.0));
+    bed([width, depth, height], dice)
+}
+
+pub fn bed([length, width, height]: [f32; 3], dice: &mut Dice) -> Vec<Solid> {
+    let leaves = leaves(dice.scale(0.1, 0.8), dice);
+    let mound = Solid::cuboid(centered(length), centered(width), centered(2.0 * height));
+    vec![mound.domed(dice.between(1.0, 1.3), 0.0).made_of(leaves)]
 }
 
 #[derive(Clone, Copy)]
@@ -119,7 +123,7 @@ pub struct Hedge {
 
 impl Hedge {
     pub fn new(dice: &mut Dice) -> Self {
-        let wildness = dice.scale(0.03, 0.7);
+        let wildness = dice.scale(0.015, 0.7);
         let height = dice.between(0.6, 2.3) + dice.maybe(0.2, 0.3, 1.8);
         Self {
             height,

@@ -22,7 +22,7 @@ pub fn any(heavy: f32, dice: &mut Dice) -> Vehicle {
 
 /// One in four is dark, and loses many returns.
 fn paint_loss(dice: &mut Dice) -> f32 {
-    dice.between(0.01, 0.12) + dice.maybe(0.25, 0.1, 0.5)
+    dice.between(0.0, 0.25) + dice.maybe(0.25, 0.1, 0.35)
 }
 
 fn wheels(axles: &[f32], width: f32, diameter: f32) -> impl Iterator<Item = Solid> {
@@ -43,7 +43,7 @@ pub fn car(dice: &mut Dice) -> Vehicle {
         (5, [4.55, 1.72, 1.05, 0.05, 0.35]), // SUV
         (1, [5.4, 1.85, 1.25, 1.75, 0.1]),   // pickup
         (2, [4.9, 1.93, 0.7, 0.02, 0.12]),   // minibus
-        (1, [5.7, 2.5, 0.75, 0.02, 0.05]),   // van
+        (2, [5.7, 2.5, 0.75, 0.02, 0.05]),   // van
     ]);
     let (length, height) = (length + dice.within(0.25), height + dice.within(0.07));
     let width = 1.25 + 0.12 * length + dice.within(0.06);
@@ -52,18 +52,19 @@ pub fn car(dice: &mut Dice) -> Vehicle {
     let (floor, loss) = (0.1 * height + dice.between(0.02, 0.1), paint_loss(dice));
     let paint = Material::Paint { loss };
 
-    let corners = [dice.between(0.35, 0.7), dice.between(0.25, 0.45), 0.2];
+    let roundness = dice.between(1.12, 1.34);
     let body = Solid::cuboid(centered(length), centered(width), [floor, belt + 0.04])
         .cut(
             [front - hood, 0.0, belt + 0.04],
-            [dice.between(0.1, 0.25), 0.0, 1.0],
+            [dice.between(0.08, 0.3), 0.0, 1.0],
         )
-        .rounded(corners);
+        .rounded([0.45, 0.3, 0.12])
+        .domed(roundness, dice.between(-0.1, 0.15));
 
     let (screen, rear, rise) = (front - hood, trunk - front, height - belt);
     let rake = dice.between(0.65, 0.95);
     let tumble = dice.between(0.12, 0.24);
-    let tint = dice.between(0.15, 0.8);
+    let tint = dice.between(0.3, 1.3);
     let mut cabin = Solid::cuboid(
         [rear, screen],
         centered(width - 0.12),
@@ -71,9 +72,7 @@ pub fn car(dice: &mut Dice) -> Vehicle {
     )
     .cut([screen, 0.0, belt], [rise, 0.0, rake])
     .cut([rear, 0.0, belt], [-rise, 0.0, lean])
-    .cut([screen - rake - 0.4, 0.0, height], [0.15, 0.0, 1.0])
-    .cut([rear + lean + 0.6, 0.0, height], [-0.1, 0.0, 1.0])
-    .rounded([0.4, 0.25, 0.12]);
+    .domed(roundness + dice.between(0.33, 0.48), 0.55);
     for sign in [1.0, -1.0] {
         cabin = cabin.cut(
             [0.0, sign * (side - 0.06), belt],
@@ -85,6 +84,10 @@ pub fn car(dice: &mut Dice) -> Vehicle {
     let cabin = cabin.made_of(if is_panel_van { paint } else { glazing });
 
     let mut solids = vec![body.made_of(paint), cabin];
+    let dashboard = around(screen - 0.35, 0.6);
+    solids.push(
+        Solid::ellipsoid(dashboard, centered(width - 0.3), around(belt, 0.25)).made_of(paint),
+    );
     for sign in [1.0, -1.0] {
         let mirror = [sign * (side - 0.05), sign * (side + 0.16)];
         solids.push(Solid::ellipsoid(
@@ -114,6 +117,7 @@ fn glazed(x: Span, width: f32, z: Span, dice: &mut Dice) -> Solid {
         size: [bay - 0.15, dice.between(0.8, 1.2)],
         recess: 0.02,
         clear: 0.9,
+        relief: 0.08,
     };
     let body = Solid::cuboid(x, centered(width), z).rounded([0.25, 0.2, 0.2]);
     body.made_of(Material::Facade(windows))
