@@ -18,7 +18,7 @@ impl Site {
         for edge in self.edges() {
             let line = |out: f32| edge.span.map(|along| [along, out]);
             for lane in 0..(half_width / 3.6) as u32 {
-                self.queue(&edge, -2.2 - 3.5 * lane as f32, gap, 0.22);
+                self.queue(&edge, -2.2 - 3.5 * lane as f32, gap, 0.15);
             }
             if self.dice.chance(0.7) {
                 let (rail, out) = (self.road_barrier(), self.dice.between(0.3, 1.3));
@@ -76,7 +76,7 @@ impl Site {
                 );
                 self.building(&edge, [along, along + 14.0], out, 2);
             }
-            self.queue(&edge, -1.5, 70.0, 0.12);
+            self.queue(&edge, -1.5, 70.0, 0.06);
             self.crowd(&edge, [-0.8, 0.5], 90.0);
             self.roadside(&edge, margin);
         }

@@ -27,7 +27,7 @@ impl Site {
     /// `urban` is the probability that a side has blocks at the sidewalk instead of houses.
     pub fn town(&mut self, urban: f32) {
         let half_width =
-            self.dice.between(2.8, 5.4) + self.dice.maybe(0.15 + 0.5 * urban, 1.0, 5.0);
+            self.dice.between(2.4, 5.0) + self.dice.maybe(0.15 + 0.5 * urban, 1.0, 5.0);
         self.pave(half_width, 0.45);
         let frontages = [0, 1].map(|side| self.frontage(side, urban));
         let bustle = self.dice.scale(0.2, 2.0) * (1.0 + 2.0 * urban);
@@ -77,7 +77,7 @@ impl Site {
             setback: if is_urban {
                 dice.maybe(0.25, 1.0, 5.0)
             } else {
-                dice.scale(2.0, 11.0)
+                dice.maybe(0.8, 2.0, 9.0)
             },
             is_urban,
             is_built: dice.chance(0.88),
@@ -89,16 +89,16 @@ impl Site {
         if frontage.has_bays {
             let taken = self.dice.between(0.3, 0.9);
             self.bays(edge, edge.span, 2.5, taken);
-        } else if self.dice.chance(0.65) {
+        } else if self.dice.chance(0.55) {
             let (out, gap) = (
                 self.dice.maybe(0.3, 0.3, 1.2) - 1.0,
                 self.dice.scale(1.0, 18.0),
             );
-            self.queue(edge, out, gap, 0.015);
+            self.queue(edge, out, gap, 0.01);
             lane += out - 1.0;
         }
         while lane > 0.9 - self.scene.terrain.road.half_width {
-            self.queue(edge, lane, 35.0 / bustle, 0.06);
+            self.queue(edge, lane, 40.0 / bustle, 0.035);
             lane -= 3.2;
         }
         let cyclist = |dice: &mut Dice| people::two_wheeler(true, dice);
@@ -191,7 +191,7 @@ impl Site {
     /// A house with gardens before and behind it, and a driveway at its side.
     fn house_lot(&mut self, edge: &Edge, [from, to]: Span, boundary: f32, front: f32) {
         let driveway = to - self.dice.between(2.8, 5.5);
-        let front = if self.dice.chance(0.2) {
+        let front = if self.dice.chance(0.15) {
             boundary + 0.2
         } else {
             front

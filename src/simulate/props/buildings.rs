@@ -17,14 +17,14 @@ pub fn building(width: f32, storeys: u32, dice: &mut Dice) -> Vec<Solid> {
     let has_shops = storeys > 2 && dice.chance(0.3);
     let size = match has_shops {
         true => [bay - dice.between(0.3, 0.9), storey - 0.8],
-        false => [bay * dice.between(0.3, 0.6), dice.between(1.1, 1.7)],
+        false => [bay * dice.maybe(0.85, 0.3, 0.6), dice.between(1.1, 1.7)],
     };
     let facade = Material::Facade(Windows {
         bay: [bay, storey],
         size,
         recess: dice.scale(0.08, 0.35),
         clear: dice.between(0.2, 1.0),
-        relief: dice.scale(0.02, 0.35),
+        relief: dice.scale(0.01, 0.35),
     });
     let x = centered(width);
     let mut solids = vec![

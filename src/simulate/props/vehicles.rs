@@ -43,7 +43,7 @@ pub fn car(dice: &mut Dice) -> Vehicle {
         (5, [4.55, 1.72, 1.05, 0.05, 0.35]), // SUV
         (1, [5.4, 1.85, 1.25, 1.75, 0.1]),   // pickup
         (2, [4.9, 1.93, 0.7, 0.02, 0.12]),   // minibus
-        (2, [5.7, 2.5, 0.75, 0.02, 0.05]),   // van
+        (1, [5.7, 2.5, 0.75, 0.02, 0.05]),   // van
     ]);
     let (length, height) = (length + dice.within(0.25), height + dice.within(0.07));
     let width = 1.25 + 0.12 * length + dice.within(0.06);
@@ -79,7 +79,7 @@ pub fn car(dice: &mut Dice) -> Vehicle {
             [0.0, sign * rise, tumble],
         );
     }
-    let is_panel_van = height > 2.1 || height > 1.8 && dice.chance(0.3);
+    let is_panel_van = height > 2.1 || height > 1.8 && dice.chance(0.15);
     let glazing = Material::Cabin { loss, tint };
     let cabin = cabin.made_of(if is_panel_van { paint } else { glazing });
 
