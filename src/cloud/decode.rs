@@ -1,6 +1,6 @@
 //! From a cloud's bytes to a scan.
 
-use super::{Cloud, Datatype, Field, layout::Layout};
+use super::{Cloud, Datatype, Field, Layout};
 use crate::scan::Scan;
 use anyhow::{Context, Result};
 

@@ -1,6 +1,6 @@
 //! From labels back to clouds.
 
-use super::{Cloud, Datatype, Field, layout::Layout};
+use super::{Cloud, Datatype, Field, Layout};
 use crate::{model::Classes, scan::Scan};
 
 const ADDED: [(&str, Datatype); 3] = [

@@ -10,7 +10,7 @@ const MAX_FIELDS: usize = 1024;
 
 /// A cloud in which every field of every point lies inside the data.
 #[derive(Clone, Copy)]
-pub(super) struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     pub cloud: &'a Cloud,
     /// Bytes per point.
     pub step: usize,

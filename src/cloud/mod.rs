@@ -5,6 +5,7 @@ mod encode;
 mod layout;
 mod times;
 
+pub(crate) use layout::Layout;
 pub use layout::MAX_POINTS;
 pub use times::{MAX_SWEEP, PointTimes};
 
@@ -56,7 +57,7 @@ pub struct Field {
 
 impl Field {
     /// The field's bytes within a point. Some writers leave `count` at 0 and mean 1.
-    fn bytes(&self) -> std::ops::Range<usize> {
+    pub fn bytes(&self) -> std::ops::Range<usize> {
         let start = self.offset as usize;
         start..start + self.datatype.size() * self.count.max(1) as usize
     }

@@ -1,6 +1,6 @@
 //! When each point was measured.
 
-use super::{Cloud, Datatype, Stamp, layout::Layout};
+use super::{Cloud, Datatype, Layout, Stamp};
 use crate::scan::Scan;
 use anyhow::{Context, Result, bail, ensure};
 use std::f32::consts::{PI, TAU};

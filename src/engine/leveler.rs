@@ -6,7 +6,9 @@ use super::{
 };
 use crate::{
     cloud::{Cloud, PointTimes, Stamp},
-    register::{self, Known, Locator, Motion, Placement, UpFinder, after, leveling, seconds},
+    register::{
+        self, CAMBER, Known, Locator, Motion, Placement, UpFinder, after, leveling, seconds,
+    },
     scan::Scan,
 };
 use anyhow::Result;
@@ -14,8 +16,6 @@ use nalgebra::{Isometry3, UnitQuaternion, Vector3};
 
 /// A wrong convention shows only while the vehicle leans, so distrust lasts this many seconds.
 const DISTRUST: f64 = 2.0;
-/// Ground that leans less, in degrees, is the road's camber and no tilt of the lidar.
-const CAMBER: f64 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Leveler {

@@ -34,7 +34,7 @@ use std::{
 };
 
 /// With half this many clouds queued none waits for its pose; past it the oldest is dropped.
-const MAX_QUEUE: usize = 64;
+pub const MAX_QUEUE: usize = 64;
 /// A stream of poses that is this many seconds later than `pose_wait` allows has stopped.
 const SILENCE: f64 = 0.5;
 

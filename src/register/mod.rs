@@ -20,7 +20,7 @@ pub use level::{deskew, level, leveling};
 pub use locate::{Locator, Motion, Unlocated};
 pub use odometry::{Known, Odometry, Placement, Step};
 pub use pose::{Convention, Pose, Transform};
-pub use up::{Claim, UpFinder};
+pub use up::{CAMBER, Claim, UpFinder};
 pub use window::Window;
 
 use crate::cloud::Stamp;

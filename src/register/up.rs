@@ -10,16 +10,21 @@ use rand::{SeedableRng, seq::IndexedRandom};
 use rand_pcg::Pcg32;
 use std::cmp::Ordering;
 
-const SAMPLE: usize = 800;
+const SAMPLE: usize = 1000;
 const REACH: f32 = 80.0;
-const TRIALS: usize = 96;
+const TRIALS: usize = 192;
 /// Points this near a plane lie on it; those `CLEAR` of it are on one side. In meters.
 const THICKNESS: f32 = 0.08;
 const CLEAR: f32 = 0.25;
 /// The cosine of the steepest ground that is looked for, 50° from the expected up.
 const STEEPEST: f32 = 0.64;
-/// The share of the sample that a ground must hold.
-const MIN_SUPPORT: f32 = 0.07;
+/// The share of the sample that a ground must hold: if walls bear it out, if they do not
+/// speak against it, and by itself.
+const MIN_SUPPORT: f32 = 0.04;
+const FAIR_SUPPORT: f32 = 0.07;
+const PLAIN_SUPPORT: f32 = 0.15;
+/// Ground that leans less, in degrees, is the road's camber and no tilt of the lidar.
+pub const CAMBER: f64 = 3.0;
 /// Ground this near the INS's horizon raises no question, in degrees.
 const AGREEMENT: f64 = 7.0;
 
@@ -63,7 +68,13 @@ impl UpFinder {
 
     /// The ground's normal, looked for around `expected` and its opposite.
     pub fn estimate(&self, expected: &Vector) -> Option<Vector> {
-        self.ground(expected).map(|ground| ground.up)
+        let Ground { up, support } = self.ground(expected)?;
+        // In a small room, a few stray points can pass for a floor.
+        if support > PLAIN_SUPPORT || up.angle(expected).to_degrees() < CAMBER {
+            return Some(up);
+        }
+        let walls = self.compare_walls(&up, expected);
+        (walls.is_gt() || walls.is_eq() && support > FAIR_SUPPORT).then_some(up)
     }
 
     /// The angle in degrees between the claim and the ground, if no slope can explain it.
@@ -71,7 +82,7 @@ impl UpFinder {
         let degrees = |a: &Vector, b: &Vector| a.angle(b).to_degrees();
         let ground = self
             .ground(expected)
-            .filter(|ground| ground.support > 2.0 * MIN_SUPPORT)?;
+            .filter(|ground| ground.support > FAIR_SUPPORT)?;
         let angle = degrees(&ground.up, &claim.up);
         if angle < AGREEMENT {
             return None;
@@ -89,7 +100,8 @@ impl UpFinder {
             (Ordering::Greater, true) => AGREEMENT,
             (Ordering::Equal, true) => 15.0,
             (Ordering::Greater, false) => 20.0,
-            _ => 35.0,
+            (Ordering::Equal, false) => 35.0,
+            (Ordering::Less, _) => 55.0,
         };
         (angle > steepest_slope).then_some(angle)
     }
@@ -100,7 +112,16 @@ impl UpFinder {
 
     fn ground(&self, expected: &Vector) -> Option<Ground> {
         let expected: Point = expected.cast();
-        let mut plane = self.best_plane(&expected)?;
+        let (mut score, mut plane) = self.best_plane(&expected, &expected, 0)?;
+        // Where ground is rare and the lidar leans, the best plane so far picks better rays.
+        for round in 1..=3 {
+            if score < 2.0 * PLAIN_SUPPORT * self.sample.len() as f32 {
+                (score, plane) = self
+                    .best_plane(&expected, &plane.normal, round)
+                    .filter(|again| again.0 > score)
+                    .unwrap_or((score, plane));
+            }
+        }
         for thickness in [2.0, 1.5, 1.0].map(|factor| factor * THICKNESS) {
             let on_plane = self
                 .points()
@@ -125,18 +146,18 @@ impl UpFinder {
     }
 
     /// Random sample consensus, for a plane with many points on it and few behind it.
-    fn best_plane(&self, expected: &Point) -> Option<Plane> {
+    fn best_plane(&self, expected: &Point, guess: &Point, seed: u64) -> Option<(f32, Plane)> {
         let fifth = Some(self.sample.len() / 5).filter(|&fifth| fifth >= 10)?;
         // Even where ground is rare, the rays that point down the most end on it.
         let mut rays: Vec<_> = self
             .points()
-            .map(|p| (p.dot(expected) / p.norm(), p))
+            .map(|p| (p.dot(guess) / p.norm(), p))
             .collect();
         let by_elevation = |a: &(f32, Point), b: &(f32, Point)| a.0.total_cmp(&b.0);
         rays.select_nth_unstable_by(fifth, by_elevation);
         rays[fifth..].select_nth_unstable_by(3 * fifth, by_elevation);
         let pools = [&rays[..fifth], &rays[..], &rays[4 * fifth..]];
-        let mut random = Pcg32::seed_from_u64(0);
+        let mut random = Pcg32::seed_from_u64(seed);
         let planes = pools.iter().cycle().take(TRIALS).filter_map(|pool| {
             let mut pick = || Some(pool.choose(&mut random)?.1);
             Some(Plane::through([pick()?, pick()?, pick()?])?.facing(expected))
@@ -144,9 +165,7 @@ impl UpFinder {
         let scored = planes
             .filter(|plane| plane.normal.dot(expected) > STEEPEST)
             .map(|plane| (Sides::of(&plane, &self.sample).score(), plane));
-        scored
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, plane)| plane)
+        scored.max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     /// Whether a plane overhead is the ground. To take a ceiling for ground is the worse mistake,
@@ -154,12 +173,12 @@ impl UpFinder {
     fn is_upside_down(&self, plane: &Plane) -> bool {
         let sides = Sides::of(plane, &self.sample);
         let count = self.sample.len();
-        if plane.offset > -0.1 || sides.above > sides.below / 4 + count as u32 / 100 {
+        if plane.offset > -0.1 || sides.above > sides.below / 2 + count as u32 / 100 {
             return false;
         }
         let is_far_on_plane =
-            |&point: &Point| point.norm() > 7.0 && plane.height(point.into()).abs() < CLEAR;
-        let is_wide = self.points().filter(is_far_on_plane).count() > count / 100;
+            |&point: &Point| point.norm() > 12.0 && plane.height(point.into()).abs() < CLEAR;
+        let is_wide = self.points().filter(is_far_on_plane).count() > count / 200;
         let mut depths: Vec<f32> = self
             .sample
             .points()
@@ -167,26 +186,16 @@ impl UpFinder {
             .collect();
         depths.sort_unstable_by(|a, b| b.total_cmp(a));
         let (deepest, next) = (depths[count / 100], depths[count / 20]);
-        let has_floor = deepest - next < THICKNESS && next > 2.0_f32.max(0.15 - plane.offset);
+        let has_floor = deepest - next < THICKNESS / 2.0 && next > 2.0_f32.max(0.15 - plane.offset);
         is_wide && !has_floor
     }
 
     /// Along which of two directions clearly more points stand one above another.
     fn compare_walls(&self, first: &Vector, second: &Vector) -> Ordering {
-        let points: Vec<_> = self.points().collect();
         let stacked = |up: &Vector| {
-            let level = super::leveling(up).cast::<f32>();
-            let level: Scan = points.iter().map(|point| (level * point).into()).collect();
-            let above = |[x, y, z]: [f32; 3]| {
-                let is_above = |[u, v, w]: [f32; 3]| {
-                    (w - z > 0.4) & ((u - x).powi(2) + (v - y).powi(2) < (0.07 * (w - z)).powi(2))
-                };
-                level
-                    .points()
-                    .map(|point| u32::from(is_above(point)))
-                    .sum::<u32>()
-            };
-            level.points().map(above).sum::<u32>() as f32
+            let mut level = self.sample.clone();
+            super::level(&mut level, &super::rotation(super::leveling(up)));
+            dispatch!(Level::new(), _simd => stacked_pairs(&level)) as f32
         };
         let (first, second) = (stacked(first), stacked(second));
         let is_clear = (first - second).abs() > 3.0 * (first + second).sqrt();
@@ -196,6 +205,19 @@ impl UpFinder {
             Ordering::Equal
         }
     }
+}
+
+/// How many pairs of points lie within 4° of a line along z.
+#[inline(always)]
+fn stacked_pairs(points: &Scan) -> u32 {
+    let mut pairs = 0_u32;
+    for [x, y, z] in points.points() {
+        for [u, v, w] in points.points() {
+            let (aside, rise) = ((u - x) * (u - x) + (v - y) * (v - y), w - z);
+            pairs = pairs.wrapping_add(((rise > 0.4) & (aside < 0.005 * rise * rise)).into());
+        }
+    }
+    pairs
 }
 
 struct Sides {
