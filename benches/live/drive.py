@@ -33,6 +33,8 @@ EPOCH, MARGIN = 1000.0, 0.5
 class Record:
     sent: int = 0
     poses_sent: int = 0
+    # Empty clouds that the node labeled before the drive, to show that it was ready.
+    greetings: int = 0
     # By the scan's number.
     round_trip_ms: dict[int, float] = field(default_factory=dict)
     answers: dict[int, bytes] = field(default_factory=dict)
@@ -121,6 +123,8 @@ def drive(
 
     robot.node.create_subscription(PointCloud2, topic, receive, LIDAR_QOS, raw=True)
     robot.wait(lambda: greetings, lambda: lidar.publish(empty_cloud(EPOCH - 1)))
+    if with_ins:
+        record.greetings = int(node.status("labeling", lambda it: it["rate_hz"] == "0.000")["labeled"])
     robot.node.create_timer(1.0, lambda: record.resident_mb.append(memory_mb(node, "VmRSS")))
 
     pipe, far_end = multiprocessing.Pipe()

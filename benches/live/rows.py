@@ -81,11 +81,12 @@ def delivery(record: Record) -> Figures:
 def accounts(node: Started, record: Record) -> Figures:
     """What the node itself says became of the messages."""
     clouds, poses, labeling = map(node.status, ["clouds", "poses", "labeling"])
-    dropped = int(clouds["dropped"])
+    dropped, labeled = int(clouds["dropped"]), int(labeling["labeled"]) - record.greetings
     return {
         **delivery(record),
+        "scans_labeled": labeled,
         "scans_counted_as_dropped": dropped,
-        "scans_unaccounted": record.sent - len(record.round_trip_ms) - dropped,
+        "scans_lost_uncounted": record.sent - labeled - dropped,
         "poses_sent": record.poses_sent,
         "poses_lost": record.poses_sent - int(poses["received"]) + int(poses["dropped"]),
         "up_source": labeling["up_source"],

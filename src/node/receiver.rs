@@ -17,7 +17,8 @@ use crate::names::Names;
 /// How soon a new publisher is noticed, and a signal obeyed.
 const GRAPH_PERIOD: Duration = Duration::from_millis(100);
 
-const CLOUD_DEPTH: usize = 10;
+/// What overflows these is lost uncounted, so they hold all that comes while the thread is stalled.
+const CLOUD_DEPTH: usize = 32;
 const POSE_DEPTH: usize = 1000;
 
 type Messages = BoxStream<'static, Vec<u8>>;
