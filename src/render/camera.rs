@@ -55,7 +55,7 @@ impl Camera {
     /// For a picture that is `height` pixels high.
     pub fn new(view: View, subject: Subject, height: u32) -> Self {
         let (offset, up, radii_shown) = match view {
-            View::Perspective => (Vector3::new(-1.15, -0.45, 0.72), Vector3::z(), 1.15),
+            View::Perspective => (Vector3::new(-1.0, -0.72, 0.72), Vector3::z(), 1.15),
             View::TopDown => (Vector3::z(), Vector3::y(), 2.0),
         };
         let eye = subject.center + offset * subject.radius;

@@ -134,3 +134,61 @@ impl<'a> Fan<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simulate::{Place, material::Material};
+
+    /// Tries every solid, and walks to the ground in small steps.
+    fn slow_distance(scene: &Scene, origin: &Vec3, direction: &Vec3, max_range: f32) -> f32 {
+        let solids = scene.objects.iter().flat_map(|object| &object.solids);
+        let entries = solids.filter_map(|solid| {
+            solid.crossing(
+                &(solid.to_unit * (origin - solid.center)),
+                &(solid.to_unit * direction),
+            )
+        });
+        let ahead = entries.map(|span| span[0]).filter(|&enter| enter >= 0.0);
+        let nearest = ahead.fold(max_range, f32::min);
+        let mut steps = (0..(nearest * 100.0) as u32).map(|step| step as f32 / 100.0);
+        let is_buried = |&distance: &f32| {
+            let point = origin + direction * distance;
+            point.z < scene.terrain.height(point.x, point.y)
+        };
+        steps.find(is_buried).unwrap_or(nearest)
+    }
+
+    #[test]
+    fn a_fan_at_any_attitude_equals_single_rays() {
+        let mut dice = Dice::new(1);
+        let (mut rays, mut wrong) = (0, 0);
+        for (seed, place) in (0..).zip(Place::ALL) {
+            let mut scene = Scene::generate(place, seed);
+            // Grass and materials are random, so they are left out.
+            scene.terrain.verges = Default::default();
+            let solids = scene
+                .objects
+                .iter_mut()
+                .flat_map(|object| &mut object.solids);
+            solids.for_each(|solid| solid.material = Material::Matte);
+            let origin = Vec3::z() * (scene.ground_height([0.0; 2]) + 1.5);
+            let elevations = (-12..8).map(|step| step as f32 * 0.04);
+            let mut fan = Fan::new(&scene, elevations.clone(), 40.0, &origin);
+            for _ in 0..40 {
+                let roll = Placement::rotation(Vec3::x() * dice.maybe(0.5, -3.2, 3.2));
+                let pose = roll * Placement::rotation(Vec3::z() * dice.angle());
+                let pose = nalgebra::Translation3::from(origin) * pose;
+                let echoes = fan.cast(&pose, &Vec3::x(), &mut dice);
+                for (elevation, (hit, _)) in elevations.clone().zip(echoes) {
+                    let direction = pose * Vec3::new(elevation.cos(), 0.0, elevation.sin());
+                    let expected = slow_distance(&scene, &origin, &direction, 40.0);
+                    rays += 1;
+                    wrong += u32::from((hit.distance - expected).abs() > 0.05);
+                }
+            }
+        }
+        // A ray that grazes a crest may step over it.
+        assert!(wrong * 200 < rays, "{wrong} of {rays} rays differ");
+    }
+}

@@ -1,0 +1,88 @@
+use crate::Picture;
+use spinlabel::{
+    files,
+    model::Classes,
+    simulate::{self, Drive, Lidar, Scene},
+};
+use std::{fs, path::Path, process::Command};
+
+/// What the command printed, or its error.
+fn spinlabel(folder: &Path, arguments: &str) -> Result<String, String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_spinlabel"));
+    let output = command
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    let [printed, logged] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    match output.status.code() {
+        Some(0) => Ok(printed + &logged),
+        Some(1) => Err(logged),
+        status => panic!("{status:?}: {logged}"),
+    }
+}
+
+fn picture(path: impl AsRef<Path>) -> Picture {
+    Picture::decode(&fs::read(path).unwrap())
+}
+
+#[test]
+fn the_demo_can_be_repeated_and_its_bag_labeled_and_drawn() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| spinlabel(folder.path(), arguments);
+    let report = run("demo").unwrap();
+    assert!(report.contains("ms per scan") && report.contains("Accuracy in simulation"));
+    assert!(!report.contains("WARN"), "{report}");
+    let first = picture(folder.path().join("demo/labeled.png"));
+    run("demo --threads 2").unwrap();
+    assert!(first.pixels == picture(folder.path().join("demo/labeled.png")).pixels);
+
+    let comparison = picture(folder.path().join("demo/comparison.png"));
+    for (_, class) in Classes::standard().iter() {
+        assert!(comparison.find(class.color).len() > 50, "no {}", class.name);
+    }
+
+    let report = run("label demo/drive -o labeled --labeled-only").unwrap();
+    assert!(
+        report.contains("20 ") && !report.contains("WARN"),
+        "{report}"
+    );
+    run("render demo/drive --scan 10 -o bag.png").unwrap();
+    assert!(
+        picture(folder.path().join("bag.png"))
+            .find(Classes::standard().color(simulate::GROUND))
+            .len()
+            > 10_000
+    );
+    assert!(run("render demo/drive --scan 20 -o bag.png").is_err());
+}
+
+#[test]
+fn render_shows_truth_only_where_there_is_some() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| spinlabel(folder.path(), arguments);
+    let seen = Lidar::vlp16().scan(&Scene::flat().car([6.0, 0.0]), &Drive::parked(1.0), 0.0);
+    files::write_cloud(
+        &folder.path().join("street/velodyne/000000.pcd"),
+        &seen.cloud(),
+    )
+    .unwrap();
+    run("render street -o alone.PNG").unwrap();
+    let labels = folder.path().join("street/labels/000000.label");
+    files::kitti::write_labels(&labels, &seen.labels, &Classes::standard()).unwrap();
+    run("render street -o both.png").unwrap();
+    let [alone, both] = ["alone.PNG", "both.png"].map(|name| picture(folder.path().join(name)));
+    assert!(both.height() > 3 * alone.height() / 2);
+
+    for (arguments, cause) in [
+        ("render street -o x.png --scan 1", "its last is 0"),
+        ("render street -o x.jpg", "must end in .png"),
+        ("render both.png -o both.png", "would replace the input"),
+        ("render missing.pcd -o x.png", "missing.pcd"),
+    ] {
+        let error = run(arguments).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+    assert!(!folder.path().join("x.png").exists());
+}
