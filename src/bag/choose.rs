@@ -7,6 +7,49 @@ use anyhow::{Result, bail};
 /// Poses that rviz publishes, which are not the robot's.
 const GOALS: [&str; 3] = ["goal_pose", "initialpose", "move_base_simple/goal"];
 
+/// Indices into the bag's topics.
+pub struct Sources {
+    pub cloud: usize,
+    pub pose: Option<usize>,
+    tf: Vec<usize>,
+}
+
+impl Sources {
+    pub fn contains(&self, topic: usize) -> bool {
+        topic == self.cloud || Some(topic) == self.pose || self.tf.contains(&topic)
+    }
+}
+
+/// Chooses the topics and notes them in the settings. A topic counts as named if it is given
+/// here, or if the settings name another than the default.
+pub fn sources(
+    bag: &Bag,
+    cloud: Option<&str>,
+    pose: Option<&str>,
+    settings: &mut Settings,
+) -> Result<Sources> {
+    let defaults = Settings::default();
+    let set_cloud = Some(&*settings.cloud_topic).filter(|name| *name != defaults.cloud_topic);
+    let set_pose = Some(&*settings.pose_topic).filter(|name| *name != defaults.pose_topic);
+    let cloud = cloud_topic(bag, cloud.or(set_cloud))?;
+    let pose = pose_topic(bag, pose.or(set_pose), settings)?;
+    let name = |index: usize| bag.topics[index].name.clone();
+    (settings.cloud_topic, settings.pose_topic) = (name(cloud), pose.map(name).unwrap_or_default());
+    Ok(Sources {
+        cloud,
+        pose,
+        tf: tf_topics(bag),
+    })
+}
+
+impl Bag {
+    /// The cloud and pose topics that the default settings lead to, where they lead to one.
+    pub fn default_topics(&self) -> [Option<&str>; 2] {
+        let pose = pose_topic(self, None, &Settings::default()).unwrap_or_default();
+        [cloud_topic(self, None).ok(), pose].map(|index| Some(self.topics[index?].name.as_str()))
+    }
+}
+
 /// The topics with messages of a kind that `accepts` takes.
 fn candidates(bag: &Bag, accepts: impl Fn(Kind) -> bool) -> Vec<(usize, &Topic)> {
     let fits = |(_, topic): &(_, &Topic)| topic.count > 0 && topic.kind().is_some_and(&accepts);
@@ -83,7 +126,7 @@ fn how_to_get_clouds(bag: &Bag) -> &'static str {
 }
 
 /// The named topic, or else the node's or the only one with poses. `none` names no topic.
-pub fn pose_topic(bag: &Bag, name: Option<&str>, settings: &Settings) -> Result<Option<usize>> {
+fn pose_topic(bag: &Bag, name: Option<&str>, settings: &Settings) -> Result<Option<usize>> {
     let mut poses = candidates(bag, Kind::is_pose);
     let advice = |poses: &[_]| match poses {
         [] => "Label without one with --pose-topic none".into(),
@@ -112,7 +155,7 @@ pub fn pose_topic(bag: &Bag, name: Option<&str>, settings: &Settings) -> Result<
 }
 
 /// `/tf` and `/tf_static`, or those in a namespace where the bag has no others.
-pub fn tf_topics(bag: &Bag) -> Vec<usize> {
+fn tf_topics(bag: &Bag) -> Vec<usize> {
     let all = candidates(bag, |kind| kind == Kind::TfMessage);
     let find = |name| {
         let mut nested = all

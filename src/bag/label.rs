@@ -47,30 +47,29 @@ pub fn label(
 ) -> Result<Report> {
     let started = Instant::now();
     let bag = Bag::open_with(input, &mut || progress(0, 0))?;
-    let (cloud, pose) = choose_topics(&bag, options, &settings)?;
+    let (cloud_topic, pose_topic) = (
+        options.cloud_topic.as_deref(),
+        options.pose_topic.as_deref(),
+    );
+    let sources = choose::sources(&bag, cloud_topic, pose_topic, &mut settings)?;
     let name = |index: usize| bag.topics[index].name.clone();
-    settings.cloud_topic = name(cloud);
-    settings.pose_topic = pose.map(name).unwrap_or_default();
     let engine = Engine::new(settings)?;
 
     protect(&bag, output)?;
     let mut writer = Writer::create(output, &options.write)?;
     let mut report = Report {
         output: output.into(),
-        cloud_topic: name(cloud),
-        pose_topic: pose.map(name),
+        cloud_topic: name(sources.cloud),
+        pose_topic: sources.pose.map(name),
         labeled_topic: labeled_topic(&bag, options)?,
         damage: bag.damage.clone(),
         ..Report::default()
     };
-    let mut routes = vec![Route::default(); bag.topics.len()];
-    for index in choose::tf_topics(&bag)
-        .into_iter()
-        .chain([cloud])
-        .chain(pose)
-    {
-        routes[index].is_decoded = true;
-    }
+    let route = |index| Route {
+        is_decoded: sources.contains(index),
+        copy_to: None,
+    };
+    let mut routes: Vec<_> = (0..bag.topics.len()).map(route).collect();
     let mut converted = BTreeMap::new();
     if !options.labeled_only {
         converted = add_originals(&bag, &mut routes, &mut writer, &mut report)?;
@@ -86,21 +85,6 @@ pub fn label(
     writer.finish()?;
     report.seconds = started.elapsed().as_secs_f64();
     Ok(report)
-}
-
-/// A topic counts as named if the options name it, or the settings name another than the default.
-fn choose_topics(
-    bag: &Bag,
-    options: &LabelOptions,
-    settings: &Settings,
-) -> Result<(usize, Option<usize>)> {
-    let defaults = Settings::default();
-    let cloud = Some(&*settings.cloud_topic).filter(|name| *name != defaults.cloud_topic);
-    let pose = Some(&*settings.pose_topic).filter(|name| *name != defaults.pose_topic);
-    Ok((
-        choose::cloud_topic(bag, options.cloud_topic.as_deref().or(cloud))?,
-        choose::pose_topic(bag, options.pose_topic.as_deref().or(pose), settings)?,
-    ))
 }
 
 /// Refuses an output that is the input, holds it, or would become one of its files.

@@ -1,7 +1,7 @@
 //! Feeds a bag's messages to the engine as the node would, and writes what it labels.
 
 use super::{
-    Bag, Report, Times,
+    Bag, Report, Times, Topic,
     pipeline::{Pipeline, Route},
 };
 use crate::{
@@ -21,7 +21,8 @@ pub struct Replay<'a> {
     /// The topic and times of each cloud in the engine. A labeled cloud takes its input's times.
     waiting: VecDeque<(usize, Times)>,
     labeled: Cloud,
-    scans: u64,
+    /// The number of labeled scans by the source of their up-vector.
+    scans: BTreeMap<String, u64>,
     /// For each topic, how many messages were of no use, and why the first was not.
     failures: BTreeMap<usize, (u64, anyhow::Error)>,
 }
@@ -40,7 +41,7 @@ impl<'a> Replay<'a> {
             converted,
             waiting: VecDeque::new(),
             labeled: Cloud::default(),
-            scans: 0,
+            scans: BTreeMap::new(),
             failures: BTreeMap::new(),
         }
     }
@@ -87,24 +88,16 @@ impl<'a> Replay<'a> {
         message: Message,
         pipeline: &Pipeline,
     ) -> Result<()> {
-        match message {
-            Message::Cloud(cloud) => {
-                self.waiting.push_back((topic, times));
-                self.engine.push_cloud(cloud);
+        match (&message, self.converted.get(&topic)) {
+            (Message::Cloud(_), _) => self.waiting.push_back((topic, times)),
+            (Message::Transforms(transforms), Some(&output)) => {
+                pipeline.write(output, times, |cdr| {
+                    messages::encode_transforms(transforms, cdr)
+                })?;
             }
-            Message::Pose(pose) => self.engine.push_pose(pose),
-            Message::Transforms(transforms) => {
-                if let Some(&output) = self.converted.get(&topic) {
-                    pipeline.write(output, times, |cdr| {
-                        messages::encode_transforms(&transforms, cdr)
-                    })?;
-                }
-                let is_static = self.bag.topics[topic].is_static_tf();
-                for transform in transforms {
-                    self.engine.push_transform(transform, is_static);
-                }
-            }
+            _ => (),
         }
+        feed(&mut self.engine, &self.bag.topics[topic], message);
         Ok(())
     }
 
@@ -125,7 +118,10 @@ impl<'a> Replay<'a> {
                 pipeline.write(self.labeled_topic, times, |cdr| {
                     messages::encode_cloud(&self.labeled, cdr)
                 })?;
-                self.scans += 1;
+                *self
+                    .scans
+                    .entry(self.engine.status().up_source.to_string())
+                    .or_default() += 1;
             }
             Err(error) => self.fail(topic, error),
         }
@@ -138,10 +134,11 @@ impl<'a> Replay<'a> {
 
     /// Completes the report. It is an error if no cloud could be labeled.
     pub fn sum_up(self, report: &mut Report) -> Result<()> {
-        report.scans = self.scans;
+        report.scans = self.scans.values().sum();
+        report.up_sources = self.scans;
         for (topic, (count, error)) in self.failures {
             let (name, total) = (&self.bag.topics[topic].name, self.bag.topics[topic].count);
-            if *name == report.cloud_topic && self.scans == 0 {
+            if *name == report.cloud_topic && report.scans == 0 {
                 bail!("no cloud on {name} could be labeled: {error:#}");
             } else if *name == report.cloud_topic {
                 report.skipped = count;
@@ -151,5 +148,17 @@ impl<'a> Replay<'a> {
             report.warnings.push(warning);
         }
         Ok(())
+    }
+}
+
+pub fn feed(engine: &mut Engine, topic: &Topic, message: Message) {
+    match message {
+        Message::Cloud(cloud) => engine.push_cloud(cloud),
+        Message::Pose(pose) => engine.push_pose(pose),
+        Message::Transforms(transforms) => {
+            for transform in transforms {
+                engine.push_transform(transform, topic.is_static_tf());
+            }
+        }
     }
 }

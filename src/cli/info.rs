@@ -101,7 +101,9 @@ fn describe_bag(bag: &Bag) -> Result<Description> {
         }
         topics.push(entry);
     }
+    let [cloud_topic, pose_topic] = bag.default_topics();
     let json = json!({
+        "cloud_topic": cloud_topic, "pose_topic": pose_topic,
         "kind": "bag", "storage": storage, "files": files, "messages": count, "start_ns": start,
         "seconds": seconds, "damage": bag.damage, "topics": topics,
     });

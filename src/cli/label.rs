@@ -77,10 +77,20 @@ fn show(report: &(impl serde::Serialize + std::fmt::Display), as_json: bool) -> 
 /// Runs `work` under a progress bar. Ctrl-C lets it clean up, and a second one ends it at once.
 fn watch<T>(work: impl FnOnce(Progress) -> Result<T>) -> Result<T> {
     let is_interrupted = Arc::new(AtomicBool::new(false));
+    let mut handlers = Vec::new();
     for &signal in TERM_SIGNALS {
-        flag::register_conditional_default(signal, is_interrupted.clone())?;
-        flag::register(signal, is_interrupted.clone())?;
+        handlers.push(flag::register_conditional_default(
+            signal,
+            is_interrupted.clone(),
+        )?);
+        handlers.push(flag::register(signal, is_interrupted.clone())?);
     }
+    // Once it is handled, a limit on file size is an error like a full disk.
+    #[cfg(unix)]
+    handlers.push(flag::register(
+        signal_hook::consts::SIGXFSZ,
+        Arc::default(),
+    )?);
     let bar = progress::bar("Labeling", 1);
     let result = work(&mut |done, total| {
         ensure!(
@@ -91,7 +101,8 @@ fn watch<T>(work: impl FnOnce(Progress) -> Result<T>) -> Result<T> {
         bar.set_position(done);
         Ok(())
     });
-    // From here on, a signal has its usual effect.
-    is_interrupted.store(true, Ordering::Relaxed);
+    for handler in handlers {
+        signal_hook::low_level::unregister(handler);
+    }
     result
 }

@@ -1,7 +1,10 @@
 //! KITTI's `.bin`: x, y, z and intensity as little-endian floats, without a header.
 
 use super::{CloudFile, Style, table};
-use crate::cloud::{Cloud, Datatype, MAX_POINTS};
+use crate::{
+    cloud::{Cloud, Datatype, MAX_POINTS},
+    messages::{self, Encoding, Kind, Message},
+};
 use anyhow::{Result, ensure};
 use std::io::Read;
 
@@ -17,7 +20,11 @@ pub fn read(input: impl Read, size: u64) -> Result<CloudFile> {
         size / 16
     );
     let data = table::read_bytes(input, size)?;
-    let cloud = floats(data)?;
+    // Tools also give this extension to one serialized PointCloud2, which no scan could pass for.
+    let cloud = match messages::decode(Kind::PointCloud2, Encoding::Cdr, &data) {
+        Ok(Message::Cloud(cloud)) if cloud.field("x").is_some() => cloud,
+        _ => floats(data)?,
+    };
     let style = Style::default();
     Ok(CloudFile { cloud, style })
 }

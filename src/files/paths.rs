@@ -36,6 +36,11 @@ impl Format {
 pub fn cloud_paths(path: &Path) -> Result<Vec<PathBuf>> {
     let context = || format!("cannot read {}", path.display());
     if !path.metadata().with_context(context)?.is_dir() {
+        ensure!(
+            Format::of(path).is_some(),
+            "{} is named neither as a cloud (.pcd, .ply, .bin) nor as a bag (.mcap, .db3, .bag)",
+            path.display()
+        );
         return Ok(vec![path.into()]);
     }
     let scans = path.join("velodyne");
@@ -45,7 +50,7 @@ pub fn cloud_paths(path: &Path) -> Result<Vec<PathBuf>> {
     paths.retain(|path| Format::of(path).is_some_and(|f| f != Format::Label) && !path.is_dir());
     ensure!(
         !paths.is_empty(),
-        "{} holds no .pcd, .ply or .bin file among its {entries} entries; \
+        "{} holds no cloud (.pcd, .ply, .bin) among its {entries} entries; \
          folders inside it are not searched",
         folder.display()
     );

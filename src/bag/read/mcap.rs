@@ -2,7 +2,7 @@
 
 use super::{
     order,
-    part::{CutOff, Event, Index, MAX_MESSAGE_BYTES, Visit},
+    part::{CutOff, Event, Index, MAX_MESSAGE_BYTES, Visit, split_block},
 };
 use crate::{
     bag::{Record, Times, Topic, topic::Definition},
@@ -135,7 +135,20 @@ impl Reader {
                 // No record has this code, but space that was never written does.
                 0 => bail!(McapError::UnexpectedEof),
                 op::SCHEMA | op::CHANNEL if self.skips_channels => continue,
-                op::SCHEMA..=op::MESSAGE | op::CHUNK_INDEX | op::STATISTICS => (),
+                op::SCHEMA | op::CHANNEL if !strings_fit(opcode, data) => {
+                    bail!(McapError::UnexpectedEof)
+                }
+                op::SCHEMA..=op::MESSAGE | op::STATISTICS => (),
+                op::CHUNK_INDEX => {
+                    let &[earliest, _, offset] = data
+                        .as_chunks()
+                        .0
+                        .first_chunk()
+                        .context("a chunk's index is incomplete")?;
+                    self.chunks
+                        .push((u64::from_le_bytes(offset), u64::from_le_bytes(earliest)));
+                    continue;
+                }
                 _ => continue,
             }
             match mcap::parse_record(opcode, data)? {
@@ -153,10 +166,6 @@ impl Reader {
                 }
                 records::Record::Channel(channel) => {
                     visit(Event::Channel(channel.id.into(), self.topic(channel)?))?;
-                }
-                records::Record::ChunkIndex(chunk) => {
-                    self.chunks
-                        .push((chunk.chunk_start_offset, chunk.message_start_time));
                 }
                 records::Record::Statistics(statistics) => self.statistics = Some(statistics),
                 _ => (),
@@ -181,6 +190,23 @@ impl Reader {
             count: 0,
         })
     }
+}
+
+/// Whether the strings of a schema or channel lie within it. The `mcap` crate allocates whatever
+/// length a string declares, up to 4 GiB, before it looks.
+fn strings_fit(opcode: u8, record: &[u8]) -> bool {
+    let check = || {
+        let rest = &mut record.get(if opcode == op::SCHEMA { 2 } else { 4 }..)?;
+        split_block(rest)?;
+        split_block(rest)?;
+        let mut last = split_block(rest)?;
+        while opcode == op::CHANNEL && !last.is_empty() {
+            split_block(&mut last)?;
+            split_block(&mut last)?;
+        }
+        Some(())
+    };
+    check().is_some()
 }
 
 /// Reads until the buffer is full or the input ends, as a cut-off zstd stream does with an error.

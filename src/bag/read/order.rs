@@ -1,8 +1,8 @@
-//! Messages by time, as `ros2 bag play` gives them, from chunks that may overlap.
+//! Messages by time, as `ros2 bag play` gives them, wherever they are in their file.
 //!
 //! Scripts often write a bag topic by topic, and a cloud must still meet its poses.
 
-use super::part::{Event, Visit};
+use super::part::{CutOff, Event, Visit};
 use crate::bag::{Record, Times};
 use anyhow::Result;
 use std::{collections::BTreeMap, ops::Range};
@@ -36,7 +36,8 @@ pub fn cover(mut starts: Vec<(u64, u64)>, bytes: Range<u64>) -> Vec<Chunk> {
     chunks
 }
 
-pub fn by_time(
+/// Orders the messages of chunks that are sorted by their earliest one.
+pub fn of_chunks(
     chunks: &[Chunk],
     mut read: impl FnMut(Range<u64>, Visit) -> Result<()>,
     deliver: &mut dyn FnMut(Record) -> Result<()>,
@@ -53,6 +54,31 @@ pub fn by_time(
         held.release(Some(next), deliver)?;
     }
     Ok(())
+}
+
+/// Orders messages of which none is more than `disorder` older than one before it.
+pub fn of_stream(
+    disorder: u64,
+    read: impl FnOnce(Visit) -> Result<()>,
+    deliver: &mut dyn FnMut(Record) -> Result<()>,
+) -> Result<()> {
+    let mut held = Held::default();
+    let result = read(&mut |event| match event {
+        Event::Message(record) if disorder == 0 => deliver(record),
+        Event::Message(record) => {
+            held.push(record);
+            held.release(record.times.log.checked_sub(disorder), deliver)
+        }
+        Event::Channel(..) => Ok(()),
+    });
+    if result
+        .as_ref()
+        .err()
+        .is_none_or(|error| error.is::<CutOff>())
+    {
+        held.release(Some(u64::MAX), deliver)?;
+    }
+    result
 }
 
 #[derive(Default)]

@@ -26,6 +26,8 @@ pub struct Index {
     pub times: Option<(u64, u64)>,
     /// Empty unless the file lists its chunks.
     pub chunks: Vec<order::Chunk>,
+    /// For a file without that list, the most by which a message is older than one before it.
+    pub disorder: u64,
 }
 
 impl Index {
@@ -124,6 +126,8 @@ impl Part {
         let result = self.scan(&mut |event| match event {
             Event::Channel(id, topic) => index.add_channel(id, topic),
             Event::Message(Record { topic, times, .. }) => {
+                let latest = index.times.map_or(0, |(_, latest)| latest);
+                index.disorder = index.disorder.max(latest.saturating_sub(times.log));
                 index.add_times(times.log, times.log);
                 index.add_count(topic, 1).and_then(|()| tick())
             }
@@ -165,7 +169,7 @@ impl Part {
         }
     }
 
-    /// Visits the messages: by time if the file has an index, or else as they were recorded.
+    /// Visits the messages by their log time.
     pub fn read(&self, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
         let mut count = 0;
         let mut plain = Vec::new();
@@ -188,10 +192,7 @@ impl Part {
             visit(record)
         };
         let result = if self.index.chunks.is_empty() {
-            self.scan(&mut |event| match event {
-                Event::Message(record) => deliver(record),
-                Event::Channel(..) => Ok(()),
-            })
+            order::of_stream(self.index.disorder, |visit| self.scan(visit), &mut deliver)
         } else {
             self.read_chunks(&mut deliver)
         };
@@ -219,7 +220,7 @@ impl Part {
             }
             .with_context(|| format!("it is corrupt after byte {}", bytes.start))
         };
-        order::by_time(&self.index.chunks, read, deliver)
+        order::of_chunks(&self.index.chunks, read, deliver)
     }
 }
 
@@ -267,4 +268,10 @@ pub fn check_size(bytes: usize) -> Result<()> {
         "a message is larger than {limit} MiB"
     );
     Ok(())
+}
+
+/// Takes a 32-bit length and that many bytes off the front.
+pub fn split_block<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let size = u32::from_le_bytes(*bytes.split_off(..4)?.first_chunk()?);
+    bytes.split_off(..size as usize)
 }

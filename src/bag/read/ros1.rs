@@ -5,7 +5,7 @@
 
 use super::{
     order,
-    part::{CutOff, Event, Index, Visit, check_size},
+    part::{CutOff, Event, Index, Visit, check_size, split_block},
 };
 use crate::{
     bag::{Record, Topic},
@@ -31,9 +31,7 @@ struct Fields(Vec<u8>);
 impl Fields {
     fn get(&self, name: &str) -> Result<&[u8]> {
         let mut rest = self.0.as_slice();
-        while let Ok(size) = rest.read_u32::<LE>()
-            && let Some(field) = rest.split_off(..size as usize)
-        {
+        while let Some(field) = split_block(&mut rest) {
             if let Some([b'=', value @ ..]) = field.strip_prefix(name.as_bytes()) {
                 return Ok(value);
             }

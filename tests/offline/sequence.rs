@@ -1,0 +1,112 @@
+//! KITTI sequences: frame numbers with gaps, poses and truth.
+
+use crate::{assert_says, spinlabel, street};
+use nalgebra::{Point3, Vector3};
+use spinlabel::{
+    cloud::{Cloud, Datatype},
+    files::{kitti::Sequence, read_truth, write_cloud},
+};
+use std::fs;
+
+/// Frames 0, 1 and 30 of a camera that moves 0.1 m along its z axis per frame.
+fn sequence() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for number in [0, 1, 30] {
+        write_cloud(
+            &folder.path().join(format!("velodyne/{number:06}.bin")),
+            &street(1),
+        )
+        .unwrap();
+    }
+    let lines =
+        |line: fn(f64) -> String| String::from_iter((0..31).map(|i| line(f64::from(i) / 10.0)));
+    let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    write(
+        "poses.txt",
+        &lines(|z| format!("1 0 0 0 0 1 0 0 0 0 1 {z}\r\n")),
+    );
+    write(
+        "times.txt",
+        &format!("\u{feff}{}\n", lines(|time| format!("{:e}\n", time + 5.0))),
+    );
+    write(
+        "calib.txt",
+        "P0: 7 0 6 0 0 7 1 0 0 0 1 0\nTr: 0 -1 0 0 0 0 -1 -0.1 1 0 0 -0.3\n",
+    );
+    folder
+}
+
+#[test]
+fn poses_are_the_lidars_and_go_by_frame_number() {
+    let folder = sequence();
+    for path in [folder.path(), &folder.path().join("velodyne")] {
+        let last = Sequence::open_with_poses(path)
+            .unwrap()
+            .frames
+            .pop()
+            .unwrap();
+        let moved = last.pose.unwrap() * Point3::new(0.0, 1.0, 2.0);
+        assert!(
+            (moved.coords - Vector3::new(3.0, 1.0, 2.0)).norm() < 1e-9,
+            "{moved}"
+        );
+        assert_eq!(last.read().unwrap().header.stamp, 8_000_000_000);
+    }
+}
+
+#[test]
+fn history_starts_afresh_after_a_gap() {
+    let temporary = sequence();
+    let folder = temporary.path();
+    spinlabel(folder, &["label", ".", "-o", "single"]).unwrap();
+    spinlabel(folder, &["label", ".", "-o", "fused", "--history", "2"]).unwrap();
+    let is_same = |number: u32| {
+        let read = |name| fs::read(folder.join(format!("{name}/{number:06}.label"))).unwrap();
+        read("single") == read("fused")
+    };
+    assert_eq!([0, 1, 30].map(is_same), [true, false, true]);
+}
+
+#[test]
+fn bad_poses_are_named() {
+    let temporary = sequence();
+    let folder = temporary.path();
+    let label = || spinlabel(folder, &["label", ".", "-o", "out", "--history", "2"]);
+    for (poses, cause) in [
+        ("1 0 0 0 0 1 0 0 0 0 1 0\n", "no line for"),
+        ("\n0 0 0 0 0 0 1\n", "line 2: a pose is the 12 numbers"),
+        ("1 0 0 0 0 1 0 0 0 0 1 nan\n", "`nan` is not a number"),
+        ("1 0 0 0 0 1 0 0 0 0 -1 0\n", "no rotation"),
+    ] {
+        fs::write(folder.join("poses.txt"), poses).unwrap();
+        assert_says(label(), cause);
+    }
+    fs::remove_file(folder.join("poses.txt")).unwrap();
+    assert_says(label(), "poses.txt");
+    assert!(!folder.join("out").exists());
+}
+
+#[test]
+fn truth_comes_from_a_label_file_or_a_field() {
+    let folder = tempfile::tempdir().unwrap();
+    let scan = folder.path().join("velodyne/7.ply");
+    let cloud = |name, values: [f32; 2]| {
+        Cloud::packed(
+            &[(name, Datatype::F32)],
+            values.map(f32::to_le_bytes).concat(),
+        )
+    };
+    let painted = cloud("scalar_Classification", [f32::NAN, 6.0]);
+    assert_eq!(read_truth(&scan, &painted).unwrap().unwrap(), [0, 6]);
+    assert_eq!(read_truth(&scan, &cloud("x", [1.0, 2.0])).unwrap(), None);
+    assert_says(read_truth(&scan, &cloud("label", [1.0, 2.5])), "2.5");
+    fs::create_dir(folder.path().join("labels")).unwrap();
+    fs::write(
+        folder.path().join("labels/7.label"),
+        [40, 0, 0, 0, 10, 0, 3, 0],
+    )
+    .unwrap();
+    assert_eq!(read_truth(&scan, &painted).unwrap().unwrap(), [40, 10]);
+    fs::write(folder.path().join("labels/7.label"), [40, 0, 0, 0]).unwrap();
+    assert_says(read_truth(&scan, &painted), "holds 1 labels");
+}
