@@ -58,7 +58,7 @@ def start(context: LaunchContext) -> list[Any]:
     overrides, frame, player = parameter_overrides(given), given["frame"], []
     if given["bag"]:
         bag = Path(given["bag"]).expanduser().absolute()
-        topics, lidar_frame = read_bag(bag, overrides)
+        topics, lidar_frame = read_bag(bag, config, overrides)
         overrides, frame = {"use_sim_time": True, **overrides, **topics}, frame or lidar_frame
         # The delay lets the node find the player's topics before the first message.
         command = ["ros2", "bag", "play", str(bag), "--delay", "2", "--rate", given["rate"]]
@@ -90,6 +90,7 @@ def start(context: LaunchContext) -> list[Any]:
         arguments=["-d", str(CONFIG / "spinlabel.rviz"), "-f", frame or "velodyne"],
         remappings=[(f"spinlabel/{it}", f"{given['name']}/{it}") for it in outputs],
         parameters=[{"use_sim_time": overrides.get("use_sim_time", False)}],
+        output="screen",
         condition=IfCondition(given["rviz"]),
     )
     return [*large_cloud_profile(context), node, rviz, *player]
@@ -107,9 +108,9 @@ def parameter_overrides(given: dict[str, str]) -> dict[str, Any]:
     return overrides
 
 
-def read_bag(bag: Path, overrides: dict[str, Any]) -> tuple[dict[str, str], str]:
+def read_bag(bag: Path, config: Path, overrides: dict[str, Any]) -> tuple[dict[str, str], str]:
     """The topics that `spinlabel label` would choose, and the frame of the clouds."""
-    command = [str(CLI), "info", str(bag), "--json"]
+    command = [str(CLI), "info", str(bag), "--json", "--config", str(config)]
     answer = subprocess.run(command, capture_output=True, text=True, check=False)
     if answer.returncode:
         raise RuntimeError(answer.stderr.strip())

@@ -124,7 +124,9 @@ def drive(
     robot.node.create_subscription(PointCloud2, topic, receive, LIDAR_QOS, raw=True)
     robot.wait(lambda: greetings, lambda: lidar.publish(empty_cloud(EPOCH - 1)))
     if with_ins:
-        record.greetings = int(node.status("labeling", lambda it: it["rate_hz"] == "0.000")["labeled"])
+        record.greetings = int(
+            node.status("labeling", lambda it: it["rate_hz"] == "0.000")["labeled"]
+        )
     robot.node.create_timer(1.0, lambda: record.resident_mb.append(memory_mb(node, "VmRSS")))
 
     pipe, far_end = multiprocessing.Pipe()

@@ -54,7 +54,7 @@ async fn run() -> Result<()> {
     let names = Names::new(&node.name()?, &node.namespace()?, &arguments);
 
     let (inbox, health) = (Arc::new(Inbox::default()), SharedHealth::default());
-    let (settings, parameter_services) = parameters::start(&mut node, inbox.clone())?;
+    let (settings, parameter_services) = parameters::start(&mut node, &arguments, inbox.clone())?;
     let diagnostics = health::report(&mut node, health.clone())?;
     let engine = Engine::new(settings.clone())?;
     let labeler = Labeler::new(engine, Outputs::new(&mut node)?, health.clone());

@@ -2,6 +2,7 @@
 
 mod services;
 mod values;
+mod wildcards;
 
 use std::sync::Arc;
 
@@ -20,18 +21,22 @@ const READ_ONLY: [&str; 3] = ["cloud_topic", "pose_topic", USE_SIM_TIME];
 /// Reads the parameters given at start-up. The future serves them for as long as it is polled.
 pub fn start(
     node: &mut Node,
+    arguments: &[String],
     inbox: Arc<Inbox>,
 ) -> Result<(Settings, impl Future<Output = ()> + use<>)> {
+    wildcards::refuse_skipped(&node.fully_qualified_name()?, arguments)?;
     let mut parameters = Parameters {
         settings: Settings::default(),
         use_sim_time: false,
         inbox,
     };
+    let defaults = parameters.values();
     let overrides = node.params.lock().map_err(|error| anyhow!("{error}"))?;
     for (name, given) in overrides.iter() {
         parameters.start_with(name, &given.value)?;
     }
     drop(overrides);
+    parameters.log_changes(&defaults);
     if parameters.use_sim_time {
         node.get_time_source().enable_sim_time(node)?;
     }
@@ -97,12 +102,16 @@ impl Parameters {
         if settings != self.settings {
             self.inbox.reconfigure(settings.clone()).await?;
             self.settings = settings;
-            for (name, value) in self.values() {
-                if current[&name] != value {
-                    info!("`{name}` is now {value}");
-                }
-            }
+            self.log_changes(&current);
         }
         Ok(())
+    }
+
+    fn log_changes(&self, before: &Map<String, Value>) {
+        for (name, value) in self.values() {
+            if before[&name] != value {
+                info!("`{name}` is {value}");
+            }
+        }
     }
 }
