@@ -97,7 +97,7 @@ def start(context: LaunchContext) -> list[Any]:
 
 
 def parameter_overrides(given: dict[str, str]) -> dict[str, Any]:
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for name, default in {**DEFAULTS, "use_sim_time": False}.items():
         if given[name]:
             value = given[name] if isinstance(default, str) else yaml.safe_load(given[name])
