@@ -21,7 +21,7 @@ impl Cloud {
     /// Fills `scan` with the points, in order. Misses (NaN, infinite or all zero) become NaN.
     ///
     /// Returns the scan's origin in the cloud's frame. That is zero unless the points lie far
-    /// from it, as in a map or in UTM: then it is their middle, and `f32` loses nothing.
+    /// from it, as in a map or in UTM: then it is amid them, and `f32` loses nothing.
     pub fn decode(&self, scan: &mut Scan, with_intensity: bool) -> Result<[f64; 3]> {
         let layout = Layout::check(self)?;
         scan.intensity.clear();
@@ -130,7 +130,8 @@ fn local_origin(layout: Layout, xyz: [&Field; 3]) -> [f64; 3] {
         .map(read)
         .filter(|&p| is_measurement(p))
         .collect();
-    distant_middle(&mut points, 3.0).unwrap_or_default()
+    // Above the ground, where a sensor would be.
+    distant_middle(&mut points, 3.0).map_or([0.0; 3], |[x, y, z]| [x, y, z + 2.0])
 }
 
 /// The points' median, if it is more than `spreads` times their spread and 10 m from zero.

@@ -2,7 +2,7 @@
 
 use super::Settings;
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::{fs::File, io::Read, path::Path};
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -63,13 +63,11 @@ impl Settings {
 
 fn our_sections(root: &Value) -> Result<Vec<&Value>> {
     let mut sections = Vec::new();
-    find_sections("**", root, &mut sections);
+    let stray = find_sections("**", root, &mut sections);
     if sections.is_empty() {
         return Ok(vec![root]);
     }
-    let is_section = |value: &Value| value.is_object() || value.is_null();
-    let top = root.as_object().into_iter().flat_map(Map::iter);
-    if let Some((name, _)) = top.into_iter().find(|(_, value)| !is_section(value)) {
+    if let Some(name) = stray {
         bail!("`{name}` is not indented under `ros__parameters`");
     }
     let (mut chosen, mut named): (Vec<_>, Vec<_>) = sections
@@ -91,13 +89,21 @@ fn our_sections(root: &Value) -> Result<Vec<&Value>> {
         .collect())
 }
 
-/// Namespaces may nest above a node's name.
-fn find_sections<'a>(node: &'a str, value: &'a Value, sections: &mut Vec<Section<'a>>) {
+/// Namespaces may nest above a node's name. Returns a name whose value is in no section.
+fn find_sections<'a>(
+    node: &'a str,
+    value: &'a Value,
+    sections: &mut Vec<Section<'a>>,
+) -> Option<&'a str> {
+    let mut stray = None;
     for (key, inner) in value.as_object().into_iter().flatten() {
         if key == "ros__parameters" {
             sections.push((node, inner));
+        } else if inner.is_object() {
+            stray = find_sections(key, inner, sections).or(stray);
         } else {
-            find_sections(key, inner, sections);
+            stray = Some(key.as_str());
         }
     }
+    stray
 }

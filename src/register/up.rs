@@ -169,11 +169,17 @@ impl UpFinder {
     }
 
     /// Whether a plane overhead is the ground. To take a ceiling for ground is the worse mistake,
-    /// so the plane must be wider than a room and have no floor under it.
+    /// so the scene must be wider or deeper than a room, and show no floor.
     fn is_upside_down(&self, plane: &Plane) -> bool {
         let sides = Sides::of(plane, &self.sample);
         let count = self.sample.len();
-        if plane.offset > -0.1 || sides.above > sides.below / 2 + count as u32 / 100 {
+        // The origin may be the sensor, or base_link on the ground itself.
+        let allowed_behind = if plane.offset < -0.5 {
+            sides.below
+        } else {
+            sides.below / 2
+        };
+        if plane.offset > -0.15 || sides.above > allowed_behind + count as u32 / 100 {
             return false;
         }
         let is_far_on_plane =
@@ -185,9 +191,14 @@ impl UpFinder {
             .map(|point| -plane.height(point))
             .collect();
         depths.sort_unstable_by(|a, b| b.total_cmp(a));
-        let (deepest, next) = (depths[count / 100], depths[count / 20]);
-        let has_floor = deepest - next < THICKNESS / 2.0 && next > 2.0_f32.max(0.15 - plane.offset);
-        is_wide && !has_floor
+        // A floor shows as a thin layer of the deepest points, a room's height down.
+        let has_floor = [(5, 0.04), (15, 0.12)]
+            .into_iter()
+            .any(|(percent, thickness)| {
+                let (bottom, top) = (depths[count / 100], depths[count * percent / 100]);
+                bottom - top < thickness && top > 2.0_f32.max(-plane.offset - CLEAR)
+            });
+        (is_wide || depths[count / 20] > 5.0) && !has_floor
     }
 
     /// Along which of two directions clearly more points stand one above another.

@@ -1,0 +1,170 @@
+//! Whatever the layout, the same scene gives the same labels.
+
+use crate::{drivers::*, rig::*};
+use nalgebra::Isometry3;
+use rand::prelude::*;
+use rand_pcg::Pcg32;
+use spinlabel::{
+    cloud::{Cloud, Datatype::*, MAX_POINTS},
+    scan::Scan,
+};
+
+#[test]
+fn every_driver_s_layout_gives_the_same_labels() {
+    for drive in [parked(), leaning(12.0, -9.0)] {
+        let seen = scan(&yard(), &drive, 0.0);
+        let expected = labels(&mut engine(), &seen.cloud());
+        for driver in drivers() {
+            let (cloud, order) = driver.write(&seen);
+            let expected: Vec<_> = order.iter().map(|&index| expected[index]).collect();
+            assert_eq!(
+                agreement(&labels(&mut engine(), &cloud), &expected),
+                1.0,
+                "{}",
+                driver.name
+            );
+        }
+    }
+}
+
+#[test]
+fn the_scale_of_intensity_changes_no_label() {
+    let mut scan = scan(&yard(), &parked(), 0.0).scan;
+    let without = labels(&mut engine(), &Cloud::from_scan(&scan));
+    for scale in [1.0, 255.0] {
+        scan.intensity = (0..scan.len())
+            .map(|index| (index % 17) as f32 / 16.0 * scale)
+            .collect();
+        assert_eq!(labels(&mut engine(), &Cloud::from_scan(&scan)), without);
+    }
+}
+
+#[test]
+fn the_fast_decoder_equals_the_general_one() {
+    let odd = [
+        f32::NAN,
+        f32::INFINITY,
+        f32::NEG_INFINITY,
+        0.0,
+        -0.0,
+        1e30,
+        f32::MIN,
+        1e-42,
+    ];
+    let mut random = Pcg32::seed_from_u64(1);
+    for odd_share in [0.0, 0.001, 0.05, 0.5] {
+        let mut value = |_| match random.random_bool(odd_share) {
+            true => *odd.choose(&mut random).unwrap(),
+            false => random.random_range(-30.0..30.0),
+        };
+        let values: Vec<f32> = (0..3 * 3001).map(&mut value).collect();
+        let decoded = |datatype, data| {
+            let mut scan = Scan::default();
+            Cloud::packed(&["x", "y", "z"].map(|name| (name, datatype)), data)
+                .decode(&mut scan, false)
+                .unwrap();
+            scan
+        };
+        let fast = decoded(F32, values.iter().flat_map(|v| v.to_le_bytes()).collect());
+        let general = decoded(
+            F64,
+            values
+                .iter()
+                .flat_map(|&v| f64::from(v).to_le_bytes())
+                .collect(),
+        );
+        assert_eq!(farthest_apart(&fast, &general), 0.0);
+        assert!(
+            fast.points()
+                .all(|p| p.iter().all(|v| v.is_nan()) || p.iter().all(|v| v.is_finite()))
+        );
+    }
+}
+
+#[test]
+fn intensity_is_read_on_request_and_its_absence_named() {
+    let (mut decoded, seen) = (Scan::default(), scan(&yard(), &parked(), 0.0));
+    VELODYNE.write(&seen).0.decode(&mut decoded, true).unwrap();
+    assert_eq!(decoded.intensity[..3], [0.0, 1.0, 2.0]);
+    let error = Cloud::from_scan(&seen.scan)
+        .decode(&mut decoded, true)
+        .unwrap_err();
+    assert!(format!("{error:#}").contains("no field `intensity`"));
+}
+
+#[test]
+fn utm_coordinates_lose_nothing() {
+    let seen = scan(&yard(), &parked(), 0.0).scan;
+    let shifted = |point: [f32; 3]| {
+        [0, 1, 2].map(|i| f64::from(point[i]) + [707_661.0, 5_670_746.0, 1077.0][i])
+    };
+    let data = seen
+        .points()
+        .flat_map(shifted)
+        .flat_map(f64::to_le_bytes)
+        .collect();
+    let cloud = Cloud::packed(&[("x", F64), ("y", F64), ("z", F64)], data);
+    let mut engine = engine();
+    let expected = labels(&mut engine, &Cloud::from_scan(&seen));
+    let labeled = engine.label(&cloud).unwrap();
+    assert!(agreement(&labeled.labels().label, &expected) > 0.93);
+    let first = seen.x.iter().position(|x| !x.is_nan()).unwrap();
+    let shift =
+        [0, 1, 2].map(|i| f64::from(labeled.level_scan().point(first)[i] - seen.point(first)[i]));
+    assert!(farthest_apart(labeled.level_scan(), &moved(&seen, shift.into())) < 1e-4);
+    assert_eq!(
+        labeled.cloud().column("y").unwrap()[first],
+        shifted(seen.point(first))[1]
+    );
+}
+
+#[test]
+fn a_cloud_moved_to_base_link_is_labeled_alike() {
+    let seen = scan(&yard(), &parked(), 0.0).scan;
+    let on_the_ground = moved(&seen, Isometry3::translation(1.0, 0.0, 1.7));
+    let [a, b] = [seen, on_the_ground].map(|scan| labels(&mut engine(), &Cloud::from_scan(&scan)));
+    assert!(agreement(&a, &b) > 0.93);
+}
+
+#[test]
+fn ten_times_a_128_beam_scan_is_accepted_and_more_than_the_limit_is_not() {
+    let seen = scan(&yard(), &parked(), 0.0).scan;
+    let large: Scan = seen.points().cycle().take(10 * 128 * 2048).collect();
+    let mut cloud = Cloud::from_scan(&large);
+    assert_eq!(labels(&mut engine(), &cloud).len(), large.len());
+    cloud.width = MAX_POINTS as u32 + 1;
+    assert!(
+        engine()
+            .label(&cloud)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("limit")
+    );
+}
+
+#[test]
+fn a_malformed_cloud_is_refused_by_its_cause_and_the_next_is_labeled() {
+    let good = scan(&yard(), &parked(), 0.0).cloud();
+    type Damage = fn(&mut Cloud);
+    let damages: [(Damage, &str); 5] = [
+        (|cloud| cloud.data.truncate(1000), "1000 bytes of data"),
+        (|cloud| cloud.height -= 1, "does not fit"),
+        (|cloud| cloud.point_step = 0, "point_step is 0"),
+        (|cloud| cloud.fields[5].offset = 19, "field `time`"),
+        (
+            |cloud| cloud.fields[1].name = "north".into(),
+            "no field `y`",
+        ),
+    ];
+    let mut engine = engine();
+    for (damage, cause) in damages {
+        let mut bad = good.clone();
+        damage(&mut bad);
+        engine.push_cloud(bad);
+        engine.push_cloud(good.clone());
+        let error = engine.flush().unwrap().err().unwrap().to_string();
+        assert!(error.contains(cause), "{error}");
+        assert_eq!(engine.flush().unwrap().unwrap().cloud().len(), good.len());
+    }
+}

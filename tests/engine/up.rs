@@ -1,0 +1,196 @@
+//! Up from the scan itself, and when that overrules the INS.
+
+use crate::rig::*;
+use nalgebra::{Isometry3, Vector3};
+use spinlabel::{
+    cloud::Cloud,
+    engine::UpSource,
+    files::{cloud_paths, read_cloud},
+    register::UpFinder,
+    scan::Scan,
+    simulate::{Drive, Lidar, Place, Scene},
+};
+use std::path::PathBuf;
+
+const TILTS: [(f64, f64); 4] = [(0.0, 0.0), (20.0, 0.0), (0.0, -20.0), (-25.0, 20.0)];
+
+/// Degrees between the estimate and the z of the frame that `pose` takes the scan to.
+fn error(scan: &Scan, pose: Isometry3<f64>) -> f64 {
+    let mut finder = UpFinder::default();
+    finder.sample(scan);
+    let up = finder.estimate(&Vector3::z()).unwrap_or(Vector3::z());
+    (pose * up).angle(&Vector3::z()).to_degrees()
+}
+
+fn sparse() -> Lidar {
+    Lidar {
+        firings: 400,
+        ..Lidar::vlp16()
+    }
+}
+
+#[test]
+fn up_is_found_outdoors_at_any_tilt_and_upside_down() {
+    for (seed, place) in (0..).zip([
+        Place::Residential,
+        Place::City,
+        Place::CarPark,
+        Place::Country,
+    ]) {
+        let mut scene = Scene::generate_level(place, seed);
+        scene.clear_around([0.0, 0.0, 1.0], 1.0);
+        for lidar in [lidar(), sparse()] {
+            for (roll, pitch) in TILTS.into_iter().chain([(180.0, 0.0), (170.0, 15.0)]) {
+                let seen = lidar.scan(
+                    &scene,
+                    &Drive {
+                        start: [0.0, 0.0, 1.0],
+                        ..leaning(roll, pitch)
+                    },
+                    0.0,
+                );
+                let error = error(&seen.scan, seen.pose);
+                assert!(error < 3.0, "{place:?} at {roll}°, {pitch}°: {error}°");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_ceiling_is_never_taken_for_the_ground() {
+    for size in [[6.0, 5.0, 2.5], [14.0, 12.0, 2.5], [40.0, 30.0, 3.0]] {
+        for height in [0.3, 1.0, 2.2] {
+            for lidar in [
+                sparse(),
+                Lidar {
+                    firings: 100,
+                    ..Lidar::wide128()
+                },
+            ] {
+                let seen = lidar.scan(&Scene::flat().room(size), &Drive::parked(height), 0.0);
+                let in_base_link = moved(&seen.scan, seen.pose);
+                for scan in [seen.scan, in_base_link] {
+                    let error = error(&scan, Isometry3::identity());
+                    assert!(error < 3.0, "{size:?} from {height} m: {error}°");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_tilted_lidar_in_a_room_is_leveled() {
+    for (roll, pitch) in TILTS {
+        let drive = Drive {
+            start: [0.0, 0.0, 0.5],
+            ..leaning(roll, pitch)
+        };
+        let seen = sparse().scan(&Scene::flat().room([8.0, 6.0, 3.0]), &drive, 0.0);
+        assert!(error(&seen.scan, seen.pose) < 2.0);
+    }
+}
+
+#[test]
+fn real_scans_are_left_alone_when_level_and_leveled_when_not() {
+    let data = PathBuf::from(std::env::var_os("SPINLABEL_DATA").unwrap_or("../shared/data".into()));
+    let Ok(sequences) = data.join("kitti").read_dir() else {
+        return eprintln!("skipped: no scans in {}", data.display());
+    };
+    for path in sequences.flat_map(|sequence| cloud_paths(&sequence.unwrap().path()).unwrap()) {
+        let cloud = read_cloud(&path).unwrap();
+        let scan = points(&cloud);
+        assert_eq!(
+            farthest_apart(&level_scan(&mut engine(), &cloud), &scan),
+            0.0,
+            "{path:?}"
+        );
+        for (roll, pitch) in TILTS {
+            let pose =
+                Isometry3::from_parts([0.0; 3].into(), leaning(roll, pitch).pose(0.0).rotation);
+            assert!(error(&moved(&scan, pose.inverse()), pose) < 4.0, "{path:?}");
+        }
+    }
+}
+
+#[test]
+fn with_no_ins_a_tilted_scan_is_leveled_and_the_user_told_once() {
+    let (seen, mut engine) = (scan(&yard(), &leaning(14.0, -14.0), 0.0), engine());
+    let upright = moved(
+        &seen.scan,
+        Isometry3::translation(0.0, 0.0, -1.7) * seen.pose,
+    );
+    let warnings = logged(|| {
+        for time in [0.0, 0.1, 0.2] {
+            engine.push_cloud(Cloud {
+                header: header(time, "velodyne"),
+                ..seen.cloud()
+            });
+            assert!(farthest_apart(engine.flush().unwrap().unwrap().level_scan(), &upright) < 0.3);
+            assert_notice(&engine, &["no pose", "pose_topic"]);
+        }
+    });
+    assert_eq!(
+        (warnings.len(), engine.status().up_source),
+        (1, UpSource::Scan)
+    );
+}
+
+#[test]
+fn a_never_set_attitude_is_overruled() {
+    for (roll, pitch) in [(12.0, 0.0), (0.0, 20.0), (30.0, 30.0), (180.0, 0.0)] {
+        let mut engine = engine();
+        feed(&mut engine, 0.0, |time| {
+            odometry(time, Isometry3::identity())
+        });
+        engine
+            .label(&scan(&yard(), &leaning(roll, pitch), 0.0).cloud())
+            .unwrap();
+        assert_notice(&engine, &["contradicts the ground"]);
+        assert_eq!(engine.status().up_source, UpSource::Scan);
+    }
+}
+
+#[test]
+fn an_honest_slope_is_no_contradiction() {
+    for degrees in [5.0_f32, 12.0, 18.0, 28.0] {
+        let bare = Scene::flat().ramp(-60.0, 120.0, degrees);
+        let built = bare
+            .clone()
+            .wall([-9.0, 9.0], [-9.0, -9.0], 6.0)
+            .car([-4.0, 4.0]);
+        for (scene, pitch) in [(&bare, -degrees), (&built, -degrees), (&built, 0.0)] {
+            let height = f64::from(scene.ground_height([0.0; 2])) + 1.7;
+            let drive = Drive {
+                start: [0.0, 0.0, height],
+                ..leaning(0.0, pitch.into())
+            };
+            let mut engine = engine();
+            feed(&mut engine, 0.0, |time| odometry(time, drive.pose(time)));
+            engine.label(&scan(scene, &drive, 0.0).cloud()).unwrap();
+            assert_eq!(
+                engine.status().up_source,
+                UpSource::Ins,
+                "{degrees}°: {:?}",
+                notices(&engine)
+            );
+        }
+    }
+}
+
+#[test]
+fn an_honest_ins_is_believed_however_the_lidar_is_turned() {
+    for scene in [yard(), Scene::flat().room([9.0, 7.0, 3.0])] {
+        for (roll, pitch) in [
+            (20.0, 20.0),
+            (90.0, 0.0),
+            (0.0, 90.0),
+            (0.0, 60.0),
+            (180.0, 0.0),
+        ] {
+            let (drive, mut engine) = (leaning(roll, pitch), engine());
+            feed(&mut engine, 0.0, |time| odometry(time, drive.pose(time)));
+            engine.label(&scan(&scene, &drive, 0.0).cloud()).unwrap();
+            assert_eq!(notices(&engine), [""; 0], "{roll}°, {pitch}°");
+        }
+    }
+}
