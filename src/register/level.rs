@@ -7,6 +7,9 @@ use fearless_simd::{Level, dispatch};
 /// Poses per sweep. At 15 m/s and 10 Hz, a point is at most 3 mm from the nearest.
 const KNOTS: usize = 256;
 
+/// A transform's matrix.
+type Columns = [[f32; 4]; 4];
+
 /// The rotation that takes `up` to z and leaves x heading the way it did.
 pub fn leveling(up: &Vector) -> Rotation {
     let roll = if up.yz().norm() > 1e-9 {
@@ -23,14 +26,7 @@ pub fn level(scan: &mut Scan, transform: &Isometry) {
         transform.rotation.angle() < 1e-7 && transform.translation.vector.norm() < 1e-7;
     if !is_identity {
         let columns = columns(transform);
-        dispatch!(Level::new(), _simd => transform_all(scan, columns));
-    }
-}
-
-#[inline(always)]
-fn transform_all(scan: &mut Scan, columns: [[f32; 4]; 4]) {
-    for ((x, y), z) in scan.x.iter_mut().zip(&mut scan.y).zip(&mut scan.z) {
-        [*x, *y, *z, _] = apply(&columns, [*x, *y, *z]);
+        dispatch!(Level::new(), _simd => apply_to_all(&columns, [&mut scan.x, &mut scan.y, &mut scan.z]));
     }
 }
 
@@ -42,20 +38,48 @@ pub fn deskew(scan: &mut Scan, times: &PointTimes, transform: impl Fn(f64) -> Is
             (times.first + (knot as f32 + 0.5) * step).into(),
         ))
     });
-    let (first, rate) = (times.first, step.recip());
-    let points = scan.x.iter_mut().zip(&mut scan.y).zip(&mut scan.z);
-    for (((x, y), z), offset) in points.zip(&times.offsets) {
+    dispatch!(Level::new(), _simd => apply_by_time(&knots, scan, times, step.recip()));
+}
+
+#[inline(always)]
+fn apply_by_time(knots: &[Columns; KNOTS], scan: &mut Scan, times: &PointTimes, rate: f32) {
+    const BLOCK: usize = 64;
+    let place = |offset: f32| (offset - times.first) * rate;
+    let points = scan
+        .x
+        .chunks_mut(BLOCK)
+        .zip(scan.y.chunks_mut(BLOCK))
+        .zip(scan.z.chunks_mut(BLOCK));
+    for (((x, y), z), offsets) in points.zip(times.offsets.chunks(BLOCK)) {
         // The cast saturates, and there are as many knots as a byte has values.
-        let knot = usize::from(((offset - first) * rate) as u8);
-        [*x, *y, *z, _] = apply(&knots[knot], [*x, *y, *z]);
+        let knot = place(offsets[0]) as u8;
+        let span = f32::from(knot)..f32::from(knot) + 1.0;
+        let is_at_knot =
+            |all, &offset| all & (place(offset) >= span.start) & (place(offset) < span.end);
+        if offsets.iter().fold(true, is_at_knot) {
+            // Points in firing order mostly share a knot, and then the loop vectorizes.
+            apply_to_all(&knots[usize::from(knot)], [x, y, z]);
+        } else {
+            for (((x, y), z), &offset) in x.iter_mut().zip(y).zip(z).zip(offsets) {
+                [*x, *y, *z, _] = apply(&knots[usize::from(place(offset) as u8)], [*x, *y, *z]);
+            }
+        }
     }
 }
 
-fn columns(transform: &Isometry) -> [[f32; 4]; 4] {
+#[inline(always)]
+fn apply_to_all(columns: &Columns, [x, y, z]: [&mut [f32]; 3]) {
+    let columns = *columns;
+    for ((x, y), z) in x.iter_mut().zip(y).zip(z) {
+        [*x, *y, *z, _] = apply(&columns, [*x, *y, *z]);
+    }
+}
+
+fn columns(transform: &Isometry) -> Columns {
     transform.to_homogeneous().cast().into()
 }
 
 #[inline(always)]
-fn apply([a, b, c, shift]: &[[f32; 4]; 4], [x, y, z]: [f32; 3]) -> [f32; 4] {
+fn apply([a, b, c, shift]: &Columns, [x, y, z]: [f32; 3]) -> [f32; 4] {
     std::array::from_fn(|axis| a[axis] * x + b[axis] * y + c[axis] * z + shift[axis])
 }

@@ -70,7 +70,7 @@ impl UpFinder {
     pub fn estimate(&self, expected: &Vector) -> Option<Vector> {
         let Ground { up, support } = self.ground(expected)?;
         // In a small room, a few stray points can pass for a floor.
-        if support > PLAIN_SUPPORT || up.angle(expected).to_degrees() < CAMBER {
+        if support > PLAIN_SUPPORT || up.dot(expected).abs() > CAMBER.to_radians().cos() {
             return Some(up);
         }
         let walls = self.compare_walls(&up, expected);
