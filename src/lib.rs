@@ -14,5 +14,6 @@ pub mod register;
 pub mod render;
 pub mod scan;
 pub mod segment;
+pub mod simd;
 pub mod simulate;
 pub mod train;

@@ -1,1 +1,7 @@
 //! Accuracy against labeled scans.
+
+mod confusion;
+mod report;
+
+pub use confusion::Confusion;
+pub use report::{Evaluation, Report};

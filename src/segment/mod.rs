@@ -1,35 +1,47 @@
 //! The method: a level scan in, a label for every point out.
-//!
-//! Provisional: a height threshold stands in until the first model is trained.
 
-use crate::{model::Model, scan::Scan};
-use anyhow::Result;
-use nalgebra::Isometry3;
-use std::{sync::Arc, time::Duration};
+mod belief;
+pub mod cascade;
+mod history;
+pub mod paper;
 
-/// One entry per point of the scan.
-#[derive(Clone, Debug, Default)]
-pub struct Labels {
-    pub label: Vec<u8>,
-    /// The probability that the label is right; 0 for an unlabeled point.
-    pub confidence: Vec<f32>,
-}
+pub use belief::Labels;
+pub use history::History;
 
-impl Labels {
-    /// Entropy of the point's class probabilities, divided by its largest possible value.
-    pub fn entropy(&self, point: usize) -> f32 {
-        1.0 - self.confidence[point]
-    }
-}
+use crate::{
+    model::{Method, Model},
+    scan::Scan,
+    simd::Workers,
+};
+use anyhow::{Result, ensure};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 /// Labels scans one after another, reusing its buffers.
 pub struct Segmenter {
     model: Arc<Model>,
+    workers: Workers,
+    workspace: cascade::Workspace,
+    stopwatch: Stopwatch,
 }
 
 impl Segmenter {
-    pub fn new(model: Arc<Model>, _threads: usize) -> Result<Self> {
-        Ok(Self { model })
+    pub fn new(model: Arc<Model>, threads: usize) -> Result<Self> {
+        model.check()?;
+        let (workspace, stopwatch) = Default::default();
+        Ok(Self {
+            model,
+            workers: Workers::new(threads)?,
+            workspace,
+            stopwatch,
+        })
+    }
+
+    /// Runs the kernels on one of [`crate::simd::instruction_sets`] instead of the best.
+    pub fn use_instruction_set(&mut self, level: fearless_simd::Level) {
+        self.workers.level = level;
     }
 
     pub fn model(&self) -> &Arc<Model> {
@@ -38,44 +50,70 @@ impl Segmenter {
 
     /// Labels a scan whose z axis points up and whose origin is within a few meters of the sensor.
     pub fn label(&mut self, scan: &Scan, labels: &mut Labels) -> Result<()> {
-        let mut heights: Vec<f32> = scan.z.iter().copied().filter(|z| z.is_finite()).collect();
-        heights.sort_by(f32::total_cmp);
-        let floor = heights.get(heights.len() / 5).map_or(0.0, |z| z + 0.3);
-        let label = |z: &f32| u8::from(z.is_finite()) * if *z < floor { 1 } else { 3 };
-        labels.label = scan.z.iter().map(label).collect();
-        labels.confidence = labels
-            .label
-            .iter()
-            .map(|&l| f32::from(l.min(1)) * 0.9)
-            .collect();
-        Ok(())
+        let Self {
+            model,
+            workers,
+            workspace,
+            stopwatch,
+        } = self;
+        ensure!(
+            scan.y.len() == scan.len() && scan.z.len() == scan.len(),
+            "x, y and z differ in length"
+        );
+        ensure!(
+            !model.uses_intensity() || scan.intensity.len() == scan.len(),
+            "the model was trained with intensity, and the cloud has none; use a model without"
+        );
+        workers.run(|| {
+            stopwatch.restart();
+            match &model.method {
+                Method::Cascade(cascade) => {
+                    workspace.infer(workers, cascade, &model.classes, scan, labels, stopwatch)
+                }
+                Method::Paper(paper) => {
+                    paper.infer(workers, &model.classes, scan, labels, stopwatch)?
+                }
+            }
+            labels.decide(workers, model, scan);
+            stopwatch.lap("label points");
+            Ok(())
+        })
     }
 
     /// How long each stage of the last call took.
     pub fn stage_times(&self) -> &[(&'static str, Duration)] {
-        &[]
+        &self.stopwatch.laps
     }
 }
 
-/// What earlier scans said about the places they saw.
-pub struct History;
+/// Adds up the time spent in each stage.
+pub struct Stopwatch {
+    since: Instant,
+    laps: Vec<(&'static str, Duration)>,
+}
 
-impl History {
-    /// Remembers `depth` scans.
-    pub fn new(_depth: usize) -> Self {
-        Self
+impl Default for Stopwatch {
+    fn default() -> Self {
+        Self {
+            since: Instant::now(),
+            laps: Vec::new(),
+        }
+    }
+}
+
+impl Stopwatch {
+    pub fn restart(&mut self) {
+        self.laps.clear();
+        self.since = Instant::now();
     }
 
-    pub fn clear(&mut self) {}
-
-    /// Improves the labels of `scan` with the earlier scans, then remembers it.
-    /// `pose` takes the scan into a frame that all scans share.
-    pub fn refine(
-        &mut self,
-        _model: &Model,
-        _scan: &Scan,
-        _pose: &Isometry3<f64>,
-        _labels: &mut Labels,
-    ) {
+    /// Charges the time since the last lap to `stage`.
+    pub fn lap(&mut self, stage: &'static str) {
+        let now = Instant::now();
+        let time = now - std::mem::replace(&mut self.since, now);
+        match self.laps.iter_mut().find(|(name, _)| *name == stage) {
+            Some((_, total)) => *total += time,
+            None => self.laps.push((stage, time)),
+        }
     }
 }

@@ -1,0 +1,207 @@
+//! The occupied cells of one scale, sorted into vertical columns.
+
+use super::moments::{Moments, STEPS, lane};
+use crate::simd::refill;
+
+/// A cell's place. Keys sort by x, then y, then layer, so a column's cells are adjacent.
+pub struct Key;
+
+impl Key {
+    pub const COLUMNS: u32 = 1 << 11;
+    pub const LAYERS: u32 = 1 << 10;
+    pub const X_SHIFT: u32 = 21;
+    pub const Y_SHIFT: u32 = 10;
+
+    pub fn split(key: u32) -> [u32; 3] {
+        [
+            key >> Self::X_SHIFT,
+            (key >> Self::Y_SHIFT) % Self::COLUMNS,
+            key % Self::LAYERS,
+        ]
+    }
+
+    /// The key of the cell, twice as large, that holds this one.
+    pub fn parent(key: u32) -> u32 {
+        (key & !(1 << Self::X_SHIFT | 1 << Self::Y_SHIFT)) >> 1
+    }
+}
+
+/// The key of misses and of points beyond the grid. It sorts last.
+pub const OUTSIDE: u32 = u32::MAX;
+
+/// Rings of neighboring columns: ring r holds those whose distance rounds to r columns.
+pub const RINGS: usize = 4;
+pub const RING_ENDS: [usize; RINGS] = [1, 9, 21, 37];
+/// A column and the eight that touch it.
+pub const NEAR: usize = RING_ENDS[1];
+pub const WIDE: usize = RING_ENDS[RINGS - 1];
+
+/// How many layers of a column are read at once.
+pub const WINDOW: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Column {
+    /// Where `Grid::occupancy` has the lowest cell, that cell's layer, and the layers up to the top.
+    offset: u32,
+    base: i16,
+    layers: i16,
+    /// The heights of the lowest and the highest cell.
+    pub low: f32,
+    pub high: f32,
+}
+
+/// Column 0 stands for every place without points.
+const EMPTY: Column = Column {
+    offset: WINDOW as u32,
+    base: 0,
+    layers: 0,
+    low: f32::INFINITY,
+    high: f32::NEG_INFINITY,
+};
+
+#[derive(Default)]
+pub struct Grid {
+    pub keys: Vec<u32>,
+    pub moments: Vec<Moments>,
+    /// The mean of each cell's points in meters, then their number.
+    pub centers: Vec<[f32; 4]>,
+    pub column_of: Vec<u32>,
+    pub columns: Vec<Column>,
+    /// One byte per layer of each column, with a window of zeros between columns.
+    occupancy: Vec<u8>,
+    /// The column at each place of the bounding box, and each column's place.
+    map: Vec<u32>,
+    places: Vec<u32>,
+    /// From a place to its neighbors, ring by ring.
+    neighbor_steps: Vec<isize>,
+}
+
+impl Grid {
+    /// Derives everything from `keys` and `moments`. A cell is `2^scale` voxels wide.
+    #[inline(always)]
+    pub fn index(&mut self, scale: u32, voxel_width: f32) {
+        self.locate_centers(scale, voxel_width);
+        self.split_into_columns();
+        self.map_columns();
+    }
+
+    #[inline(always)]
+    fn locate_centers(&mut self, scale: u32, voxel_width: f32) {
+        let step = voxel_width / STEPS as f32;
+        let spans = [
+            Key::COLUMNS * STEPS,
+            Key::COLUMNS * STEPS,
+            Key::LAYERS * STEPS / 2,
+            0,
+        ];
+        let origin = spans.map(|span| 0.5 - (span / 2) as f32);
+        self.centers.resize(self.keys.len(), [0.0; 4]);
+        for ((center, &key), Moments(sums)) in
+            self.centers.iter_mut().zip(&self.keys).zip(&self.moments)
+        {
+            let [x, y, z] =
+                Key::split(key).map(|index| (index >> (2 - scale)) as i32 * 4 * STEPS as i32);
+            let corner = [x, y, z / 2, 0];
+            let count = sums[lane::COUNT];
+            *center =
+                std::array::from_fn(|i| (corner[i] as f32 + origin[i] + sums[i] / count) * step);
+            center[3] = count;
+        }
+    }
+
+    #[inline(always)]
+    fn split_into_columns(&mut self) {
+        let cells = self.keys.len();
+        self.column_of.resize(cells, 0);
+        // `places` holds each column's first cell until the columns are mapped.
+        self.places
+            .iter()
+            .skip(1)
+            .for_each(|&place| self.map[place as usize] = 0);
+        self.places.resize(cells + 2, 0);
+        let (mut column, mut last) = (0, u32::MAX);
+        for (cell, (&key, column_of)) in self.keys.iter().zip(&mut self.column_of).enumerate() {
+            self.places[column + 1] = cell as u32;
+            column += usize::from(key >> Key::Y_SHIFT != last);
+            last = key >> Key::Y_SHIFT;
+            *column_of = column as u32;
+        }
+        self.places[column + 1] = cells as u32;
+
+        let mut offset = 2 * WINDOW as u32;
+        self.columns.clear();
+        self.columns.push(EMPTY);
+        self.columns
+            .extend(self.places[1..column + 2].windows(2).map(|ends| {
+                let (bottom, top) = (ends[0] as usize, ends[1] as usize - 1);
+                let layers = self.keys[top] - self.keys[bottom] + 1;
+                offset += layers + WINDOW as u32;
+                Column {
+                    offset: offset - layers - WINDOW as u32,
+                    base: (self.keys[bottom] % Key::LAYERS) as i16,
+                    layers: layers as i16,
+                    low: self.centers[bottom][2],
+                    high: self.centers[top][2],
+                }
+            }));
+        self.places.truncate(column + 1);
+
+        refill(&mut self.occupancy, offset as usize, 0);
+        for (&key, &column) in self.keys.iter().zip(&self.column_of) {
+            let column = &self.columns[column as usize];
+            self.occupancy[(column.offset + key % Key::LAYERS - column.base as u32) as usize] = 1;
+        }
+    }
+
+    #[inline(always)]
+    fn map_columns(&mut self) {
+        let margin = RINGS as u32 - 1;
+        let (mut low, mut high) = ([Key::COLUMNS; 2], [0; 2]);
+        for &key in &self.keys {
+            let [x, y, _] = Key::split(key);
+            (low, high) = (
+                [low[0].min(x), low[1].min(y)],
+                [high[0].max(x), high[1].max(y)],
+            );
+        }
+        let [rows, stride] =
+            [0, 1].map(|axis| high[axis].saturating_sub(low[axis]) + 1 + 2 * margin);
+        self.map
+            .resize(self.map.len().max((rows * stride) as usize), 0);
+        for (column, place) in self.places.iter_mut().enumerate().skip(1) {
+            let [x, y, _] = Key::split(self.keys[*place as usize]);
+            *place = (x - low[0] + margin) * stride + y - low[1] + margin;
+            self.map[*place as usize] = column as u32;
+        }
+
+        let span = -(margin as isize)..=margin as isize;
+        let mut steps: Vec<_> = span
+            .clone()
+            .flat_map(|dx| span.clone().map(move |dy| (dx, dy)))
+            .collect();
+        steps.sort_by_key(|(dx, dy)| (((dx * dx + dy * dy) as f32).sqrt() + 0.5) as u32);
+        self.neighbor_steps.clear();
+        self.neighbor_steps
+            .extend(steps.iter().map(|(dx, dy)| dx * stride as isize + dy));
+    }
+
+    /// The first `N` columns around one, ring by ring and itself first; 0 where there is none.
+    /// Within a ring they come in the order of their keys.
+    #[inline(always)]
+    pub fn around<const N: usize>(&self, column: usize) -> [usize; N] {
+        let place = self.places[column] as usize;
+        let mut columns = [0; N];
+        for (column, &step) in columns.iter_mut().zip(&self.neighbor_steps[..N]) {
+            *column = self.map[place.wrapping_add_signed(step)] as usize;
+        }
+        columns
+    }
+
+    /// Which of a column's layers, from `first_layer` up, are occupied.
+    #[inline(always)]
+    pub fn window(&self, column: &Column, first_layer: i32) -> &[u8] {
+        let above_base = first_layer - i32::from(column.base);
+        let start = above_base.max(-(WINDOW as i32)).min(column.layers.into());
+        &self.occupancy[column.offset.wrapping_add_signed(start) as usize..][..WINDOW]
+    }
+}

@@ -1,0 +1,82 @@
+//! Makes one real scan look like many: other streets, sensors and mounts.
+
+use super::{
+    example::Example,
+    knob,
+    objects::{Floor, Object, paste},
+};
+use nalgebra::{Matrix3, Rotation3, Vector3};
+use rand::{Rng, RngExt, seq::IndexedRandom};
+use rand_distr::StandardNormal;
+use std::f32::consts::TAU;
+
+/// Pastes a few objects of each class.
+pub fn add_objects(example: &mut Example, ground: u8, objects: &[Vec<Object>], rng: &mut impl Rng) {
+    let floor = Floor::of(example, ground);
+    let mut pasted = Vec::new();
+    for class in objects {
+        for _ in 0..rng.random_range(0..=knob("PASTE", 3.0) as usize) {
+            pasted.extend(
+                class
+                    .choose(rng)
+                    .and_then(|object| object.place(&floor, rng))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+    }
+    paste(example, pasted);
+}
+
+/// Fewer beams, fewer returns, a lower field of view, more noise.
+pub fn change_sensor(example: &mut Example, rng: &mut impl Rng) {
+    let every = *[1, 1, 1, 1, 1, 2, 2, 3, 4, 4]
+        .choose(rng)
+        .expect("it is not empty");
+    let kept = rng.random_range(0..every);
+    let share = if rng.random_bool(0.3) {
+        rng.random_range(0.4..1.0)
+    } else {
+        1.0
+    };
+    let steepest = if rng.random_bool(0.4) {
+        rng.random_range(0.03..0.1)
+    } else {
+        f32::INFINITY
+    };
+    example.0.retain(|point| {
+        point.beam % every == kept
+            && point.at.z < steepest * point.at.xy().norm()
+            && rng.random_bool(share)
+    });
+    if rng.random_bool(knob("NOISEP", 0.3).into()) {
+        let noise = rng.random_range(0.0..0.02);
+        for point in &mut example.0 {
+            point.at *=
+                1.0 + noise * rng.sample::<f32, _>(StandardNormal) / point.at.norm().max(1.0);
+        }
+    }
+}
+
+/// Turns, mirrors, stretches, tilts and lifts the scan, and sometimes puts it on a slope.
+pub fn change_pose(example: &mut Example, rng: &mut impl Rng) {
+    let mut within = |limit: f32| rng.random_range(-limit..=limit);
+    let k = knob("STRETCH", 1.0);
+    let stretch = Vector3::new(
+        1.0 + within(0.08 * k),
+        (1.0 + within(0.08 * k)).copysign(within(1.0)),
+        1.0 + within(0.08 * k),
+    );
+    let mut matrix = Matrix3::from_diagonal(&(stretch * (1.0 + within(0.06 * k))));
+    matrix[(2, 0)] = within(1.0).powi(5) * 0.2;
+    let turn = Rotation3::new(Vector3::new(within(0.025), within(0.025), 0.0))
+        * Rotation3::new(Vector3::z() * within(TAU));
+    let (matrix, shift) = (
+        turn * matrix,
+        Vector3::new(within(0.8), within(0.8), within(1.0)),
+    );
+    example
+        .0
+        .iter_mut()
+        .for_each(|point| point.at = matrix * point.at + shift);
+}
