@@ -56,7 +56,7 @@ def seen_with_roll(points: Array, roll: float) -> Array:
 def cloud(points: Array, seconds: float, frame: str = "velodyne") -> Any:
     """The Velodyne driver's packed layout, with all point times zero."""
     points = points if points.ndim == 3 else points[None]
-    rows = np.zeros(points.shape[:2], VELODYNE)
+    rows: Array = np.zeros(points.shape[:2], VELODYNE)
     rows["x"], rows["y"], rows["z"] = np.moveaxis(points, -1, 0)
     rows["ring"] = np.arange(rows.shape[1]) % 64
     fields = [
