@@ -2,7 +2,7 @@
 
 use super::{options::Options, print};
 use crate::{
-    bag::{self, Bag},
+    bag,
     engine::{Engine, Labeled, Settings},
     files,
     model::UNLABELED,
@@ -24,6 +24,9 @@ pub struct Args {
     /// A bag's PointCloud2 topic [default: the only one]
     #[arg(long, value_name = "TOPIC")]
     cloud_topic: Option<String>,
+    /// A bag's INS topic, or `none` [default: the only one]
+    #[arg(long, value_name = "TOPIC")]
+    pose_topic: Option<String>,
     #[command(flatten)]
     options: Options,
 }
@@ -43,11 +46,9 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn of_bag(args: &Args, settings: Settings) -> Result<Vec<u8>> {
-    let mut clouds = Bag::open(&args.input)?.clouds(args.cloud_topic.as_deref())?;
-    let cloud = (clouds.nth(args.scan))
-        .with_context(|| format!("{} has no scan {}", args.input.display(), args.scan))??;
-    let mut engine = without_ins(settings)?;
-    draw(&engine.label(&cloud)?, &args.input, None)
+    let (clouds, poses) = (args.cloud_topic.as_deref(), args.pose_topic.as_deref());
+    let draw = |labeled: Labeled| draw(&labeled, &args.input, None);
+    bag::label_scan(&args.input, settings, clouds, poses, args.scan, draw)
 }
 
 fn of_file(args: &Args, settings: Settings) -> Result<Vec<u8>> {
@@ -57,18 +58,18 @@ fn of_file(args: &Args, settings: Settings) -> Result<Vec<u8>> {
         format!("{input} has no scan {}; its last is {last}", args.scan)
     })?;
     let cloud = files::read_cloud(path)?;
-    let truth = files::read_truth(path, &cloud)?;
-    let mut engine = without_ins(settings)?;
+    // Labels that come with a confidence are a model's, not the truth.
+    let truth = match cloud.field("confidence") {
+        Some(_) => None,
+        None => files::read_truth(path, &cloud)?,
+    };
+    let mut engine = Engine::new(Settings {
+        pose_topic: String::new(),
+        ..settings
+    })?;
     let labeled =
         (engine.label(&cloud)).with_context(|| format!("cannot label {}", path.display()))?;
     draw(&labeled, path, truth)
-}
-
-fn without_ins(settings: Settings) -> Result<Engine> {
-    Engine::new(Settings {
-        pose_topic: String::new(),
-        ..settings
-    })
 }
 
 fn draw(labeled: &Labeled, source: &Path, true_ids: Option<Vec<u16>>) -> Result<Vec<u8>> {

@@ -134,7 +134,7 @@ fn on_robot(dice: &mut Dice) -> (Place, Lidar, f32) {
     (
         place,
         lidar(),
-        dice.between(0.3, 0.7) + dice.maybe(0.3, 0.0, 0.7),
+        dice.between(0.3, 0.7) + dice.maybe(0.35, 0.0, 1.1),
     )
 }
 

@@ -2,7 +2,7 @@
 
 use super::site::{Edge, Site};
 use crate::simulate::{
-    BUILDING, CLUTTER, PERSON, POLE, VEGETATION,
+    BUILDING, CLUTTER, PERSON, POLE, Placement, VEGETATION,
     dice::Dice,
     props::{barriers::Barrier, buildings, clutter, people, plants, poles},
     solid::Span,
@@ -213,6 +213,16 @@ impl Site {
                 buildings::garage(to - driveway, dice)
             });
         }
+        if self.dice.chance(0.1) {
+            let carport = |_: &mut Dice| buildings::deck([to - driveway, 5.0], 2.3, 3.0);
+            self.put(
+                BUILDING,
+                edge,
+                [(driveway + to) / 2.0, boundary + 0.6],
+                0.0,
+                carport,
+            );
+        }
         if self.dice.chance(0.25) {
             let gate = Barrier::garden(&mut self.dice);
             self.fence(edge, [[driveway, boundary], [to, boundary]], gate);
@@ -244,6 +254,10 @@ impl Site {
             let inset = self.dice.between(-0.05, 0.45);
             self.hedge(edge, border(inset));
         }
+        if self.dice.chance(0.2) {
+            let width = self.dice.between(1.0, 2.5);
+            self.weeds(edge, border(0.3 + width / 2.0), width);
+        }
         let bed = [along, [boundary + 0.7, front.max(boundary + 1.2) - 0.4]];
         let spacing = self.dice.scale(1.5, 9.0);
         self.scatter(VEGETATION, edge, bed, spacing, |dice: &mut Dice| {
@@ -264,6 +278,12 @@ impl Site {
             verge.strip(5.0, self.dice.within(0.8), lawn);
             depth
         });
+        if self.dice.chance(0.2) {
+            let deck = buildings::deck([70.0, 49.0], self.dice.between(2.7, 3.5), 10.0);
+            let corner =
+                self.scene.resting([0.0; 2], 0.0) * Placement::translation(0.0, -24.5, 0.0);
+            self.scene.add(BUILDING, corner, deck);
+        }
         let taken = self.dice.between(0.15, 0.9);
         for edge in self.edges() {
             let (depth, span) = (depths[edge.side], edge.span.map(|end| 0.6 * end));

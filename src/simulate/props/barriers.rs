@@ -21,7 +21,7 @@ pub struct Barrier {
 
 impl Barrier {
     pub fn garden(dice: &mut Dice) -> Self {
-        let plinth = dice.maybe(0.5, 0.15, 0.6);
+        let plinth = dice.maybe(0.6, 0.15, 0.7);
         let fence = Self {
             plinth,
             panel: [plinth + 0.06, dice.between(0.85, 1.6)],

@@ -22,7 +22,7 @@ pub fn building(width: f32, storeys: u32, dice: &mut Dice) -> Vec<Solid> {
     let facade = Material::Facade(Windows {
         bay: [bay, storey],
         size,
-        recess: dice.scale(0.08, 0.35),
+        recess: dice.scale(0.1, 0.4),
         clear: dice.between(0.2, 1.0),
         relief: dice.scale(0.01, 0.35),
     });
@@ -34,7 +34,7 @@ pub fn building(width: f32, storeys: u32, dice: &mut Dice) -> Vec<Solid> {
     if dice.chance(if storeys > 3 { 0.4 } else { 0.85 }) {
         solids.push(roof(width, depth, eaves, dice));
     }
-    for _ in 0..dice.count(0, 2) {
+    for _ in 0..dice.count(0, 3) {
         // A wing, a stairwell or a bay window.
         let x = around(dice.within(0.35 * width), dice.between(1.8, 4.5));
         let bottom = if dice.chance(0.7) {
@@ -132,5 +132,20 @@ pub fn garage(width: f32, dice: &mut Dice) -> Vec<Solid> {
     ];
     let jamb = |x: f32| Solid::cuboid(around(x, 0.3), [0.0, 0.3], [FOOTING, height]);
     solids.extend(centered(width - 0.3).map(jamb));
+    solids
+}
+
+/// A slab overhead on pillars: a carport, a parking deck or a bridge.
+pub fn deck([length, width]: [f32; 2], clearance: f32, span: f32) -> Vec<Solid> {
+    let slab = [clearance, clearance * 1.1];
+    let mut solids = vec![Solid::cuboid(centered(length), [0.0, width], slab)];
+    let stations = |size: f32| {
+        let bays = (size / span).ceil();
+        (0..=bays as u32).map(move |bay| size * bay as f32 / bays)
+    };
+    for x in stations(length) {
+        let pillar = |y| Solid::column([x - length / 2.0, y], 0.05 * span, [FOOTING, clearance]);
+        solids.extend(stations(width).map(pillar));
+    }
     solids
 }

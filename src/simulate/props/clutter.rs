@@ -12,15 +12,15 @@ pub fn street(dice: &mut Dice) -> Vec<Solid> {
 }
 
 pub fn furniture(dice: &mut Dice) -> Vec<Solid> {
-    let makers: [(u32, Maker); 6] = [
-        (3, table),
+    dice.weighted::<Maker>(&[
+        (4, table),
         (3, chair),
-        (3, cabinet),
+        (2, cabinet),
+        (2, shelf),
         (1, bench),
         (1, bin),
         (3, small),
-    ];
-    dice.weighted(&makers)(dice)
+    ])(dice)
 }
 
 /// A box, a bucket, a log or a rock, from 15 cm up.
@@ -73,6 +73,29 @@ fn table(dice: &mut Dice) -> Vec<Solid> {
         dice.between(0.6, 1.0),
         dice.between(0.45, 0.9),
     )
+}
+
+fn shelf(dice: &mut Dice) -> Vec<Solid> {
+    let (length, depth, height) = (
+        dice.between(0.8, 3.0),
+        dice.between(0.3, 0.9),
+        dice.between(1.2, 2.1),
+    );
+    let mut solids = legged(length, depth, height);
+    for level in [0.1, 0.4, 0.7].map(|share| share * height) {
+        let goods = around(dice.within(length / 4.0), length * dice.between(0.2, 0.5));
+        solids.push(Solid::cuboid(
+            centered(length),
+            centered(depth),
+            around(level, 0.04),
+        ));
+        solids.push(Solid::cuboid(
+            goods,
+            centered(0.8 * depth),
+            [level, level + 0.3],
+        ));
+    }
+    solids
 }
 
 fn chair(dice: &mut Dice) -> Vec<Solid> {

@@ -10,9 +10,9 @@ use crate::simulate::{
 /// From 0, dense and clipped, to 1, open and ragged.
 pub fn leaves(wildness: f32, dice: &mut Dice) -> Material {
     Material::Foliage(Foliage {
-        free_path: (0.03 + 0.2 * wildness) * dice.scale(0.6, 1.5),
+        free_path: (0.025 + 0.2 * wildness) * dice.scale(0.6, 1.5),
         clump_size: (0.2 + 0.4 * wildness) * dice.scale(0.7, 1.5),
-        gaps: -0.36 + 0.46 * wildness.sqrt() + dice.within(0.06),
+        gaps: -0.42 + 0.52 * wildness.sqrt() + dice.within(0.06),
     })
 }
 
@@ -81,7 +81,7 @@ fn conifer(height: f32, trunk: f32, dice: &mut Dice) -> Vec<Solid> {
 }
 
 pub fn bush(height: f32, dice: &mut Dice) -> Vec<Solid> {
-    let wildness = dice.between(0.05, 0.9) * (0.4 + 0.3 * height).min(1.2);
+    let wildness = dice.maybe(0.85, 0.05, 0.9) * (0.4 + 0.3 * height).min(1.2);
     let (leaves, width) = (
         leaves(wildness, dice),
         height.powf(0.7) * dice.between(0.8, 1.8),
@@ -123,7 +123,7 @@ pub struct Hedge {
 
 impl Hedge {
     pub fn new(dice: &mut Dice) -> Self {
-        let wildness = dice.scale(0.015, 0.7);
+        let wildness = dice.scale(0.008, 0.7);
         let height = dice.between(0.6, 2.3) + dice.maybe(0.2, 0.3, 1.8);
         Self {
             height,
@@ -135,7 +135,7 @@ impl Hedge {
 
     /// A piece along the x axis, with its face at about y = 0.
     pub fn piece(&self, length: f32, dice: &mut Dice) -> Vec<Solid> {
-        let ragged = 0.03 + 0.4 * self.wildness;
+        let ragged = 0.4 * self.wildness;
         let (face, top) = (
             dice.within(ragged),
             self.height * (1.0 + dice.within(ragged)),

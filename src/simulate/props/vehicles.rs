@@ -159,7 +159,7 @@ fn truck(dice: &mut Dice) -> Vehicle {
 }
 
 fn bus(dice: &mut Dice) -> Vehicle {
-    let length = dice.between(8.0, 13.0);
+    let length = dice.between(8.0, 13.0) + dice.maybe(0.2, 5.0, 17.0); // or a tram
     let height = [0.3, dice.between(2.8, 3.5)];
     let mut solids = vec![glazed(centered(length), 2.5, height, dice)];
     solids.extend(wheels(&[0.3 * length, -0.25 * length], 2.52, 0.95));
