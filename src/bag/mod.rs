@@ -50,3 +50,9 @@ pub struct Record<'a> {
 pub fn clouds(path: &Path) -> Result<impl Iterator<Item = Result<Cloud>> + use<>> {
     Bag::open(path)?.clouds(None)
 }
+
+/// A buffer that a scan will not outgrow. Room that is never used costs no memory, whereas each
+/// move to a larger place leaves a hole in the heap that does.
+fn roomy_buffer() -> Vec<u8> {
+    Vec::with_capacity(8 << 20)
+}

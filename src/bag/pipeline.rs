@@ -2,7 +2,7 @@
 //!
 //! A fixed number of buffers goes round between the threads, which keeps memory constant.
 
-use super::{Bag, Record, Times, Writer};
+use super::{Bag, Record, Times, Writer, roomy_buffer};
 use anyhow::{Result, anyhow};
 use std::{
     ops::Range,
@@ -104,8 +104,11 @@ pub fn run<T>(
 ) -> Result<T> {
     let (full, batches) = channel();
     let (jobs, queue) = channel();
-    let (emptied, empty) = pool(BATCHES);
-    let (written, outputs) = pool(OUTPUTS);
+    let (emptied, empty) = pool(BATCHES, |bytes| Batch {
+        bytes,
+        ..Batch::default()
+    });
+    let (written, outputs) = pool(OUTPUTS, |bytes| bytes);
     std::thread::scope(|scope| {
         let reading = scope.spawn(move || read(bag, routes, &empty, &full));
         let writing = scope.spawn(move || write(writer, routes, queue, &emptied, &written));
@@ -127,9 +130,9 @@ pub fn run<T>(
     })
 }
 
-fn pool<T: Default>(size: usize) -> (Sender<T>, Receiver<T>) {
+fn pool<T>(size: usize, wrap: fn(Vec<u8>) -> T) -> (Sender<T>, Receiver<T>) {
     let (sender, receiver) = channel();
-    (0..size).for_each(|_| drop(sender.send(T::default())));
+    (0..size).for_each(|_| drop(sender.send(wrap(roomy_buffer()))));
     (sender, receiver)
 }
 

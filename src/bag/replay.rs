@@ -40,7 +40,10 @@ impl<'a> Replay<'a> {
             labeled_topic,
             converted,
             waiting: VecDeque::new(),
-            labeled: Cloud::default(),
+            labeled: Cloud {
+                data: super::roomy_buffer(),
+                ..Cloud::default()
+            },
             scans: BTreeMap::new(),
             failures: BTreeMap::new(),
         }

@@ -167,7 +167,7 @@ fn read_calibration(path: &Path) -> Result<Isometry3<f64>> {
 
 fn parse_number(word: &str) -> Result<f64> {
     let number = word.parse().ok().filter(|number: &f64| number.is_finite());
-    number.with_context(|| format!("`{word:.40}` is not a number"))
+    number.with_context(|| format!("`{:.40}` is not a number", word.escape_debug().to_string()))
 }
 
 fn parse_time(line: &str) -> Result<Stamp> {

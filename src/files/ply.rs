@@ -61,17 +61,22 @@ pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
 
 fn parse_header(lines: &[String]) -> Result<Header> {
     let is_property = |line: &str| line.starts_with("property");
-    let mut text = String::new();
-    for line in lines.iter().filter(|line| !line.is_empty()) {
+    let (parser, mut text) = (Parser::<DefaultElement>::new(), String::new());
+    for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty()) {
         // CloudCompare writes names such as `scalar_Roughness_(0.5)`, which the parser refuses.
-        text += &if is_property(line) {
+        let simple = if is_property(line) {
             plain(line)
         } else {
             line.clone()
         };
-        text.push('\n');
+        let is_known = parser.read_header_line(&simple).is_ok();
+        ensure!(
+            is_known,
+            "line {number} has no meaning in a PLY header: `{line:.60}`"
+        );
+        text += &(simple + "\n");
     }
-    let header = Parser::<DefaultElement>::new().read_ply_header(&mut text.as_bytes());
+    let header = parser.read_ply_header(&mut text.as_bytes());
     let header = header.context("bad PLY header")?;
     // The parser keeps one of two properties with the same name, which would shift all the others.
     let properties: usize = header.elements.values().map(|e| e.properties.len()).sum();

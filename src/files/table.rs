@@ -1,6 +1,6 @@
 //! What PCD and PLY share: a text header, then one row of values per point, as text or bytes.
 
-use crate::cloud::{Cloud, Datatype, Field, MAX_POINTS};
+use crate::cloud::{Cloud, Datatype, Field, Layout, MAX_POINTS};
 use anyhow::{Context, Result, bail, ensure};
 use std::io::{BufRead, Read, Write};
 
@@ -170,25 +170,9 @@ fn parse_value(word: &str, datatype: Datatype, data: &mut Vec<u8>) -> Option<()>
     Some(())
 }
 
-/// The bytes of each point of a cloud, after checking that the fields lie within them.
-fn points(cloud: &Cloud) -> Result<impl Iterator<Item = &[u8]>> {
-    let (step, row_step) = (cloud.point_step as usize, cloud.row_step as usize);
-    let row_size = cloud.width as usize * step;
-    let fits = |field: &Field| field.offset as usize + size(field) <= step;
-    ensure!(
-        cloud.fields.iter().all(fits)
-            && (cloud.height == 1 || row_size <= row_step)
-            && cloud.data.len() >= (cloud.height as usize * row_step).max(cloud.len() * step),
-        "the cloud's data does not match its layout"
-    );
-    let rows = cloud.data.chunks(row_step.max(row_size).max(1));
-    let points = rows.flat_map(move |row| row[..row_size.min(row.len())].chunks(step.max(1)));
-    Ok(points.take(cloud.len()))
-}
-
 /// The bytes that a field takes in each point.
 pub fn size(field: &Field) -> usize {
-    field.datatype.size() * field.count.max(1) as usize
+    field.bytes().len()
 }
 
 /// The given fields of each point, little-endian and without gaps.
@@ -196,13 +180,12 @@ pub fn pack(cloud: &Cloud, fields: &[Field]) -> Result<Vec<u8>> {
     // Neighboring fields are copied as one.
     let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
     for field in fields {
-        let start = field.offset as usize;
         match spans.last_mut() {
-            Some(last) if last.end == start => last.end += size(field),
-            _ => spans.push(start..start + size(field)),
+            Some(last) if last.end == field.bytes().start => last.end = field.bytes().end,
+            _ => spans.push(field.bytes()),
         }
     }
-    let points = points(cloud)?;
+    let points = Layout::check(cloud)?.points();
     let mut data = Vec::with_capacity(cloud.len() * fields.iter().map(size).sum::<usize>());
     for point in points {
         spans

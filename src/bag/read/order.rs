@@ -11,6 +11,8 @@ use std::{collections::BTreeMap, ops::Range};
 const MAX_HELD_BYTES: usize = 128 << 20;
 /// About what holding a message takes besides its data.
 const OVERHEAD: usize = 128;
+/// From this size on, a fresh buffer for each message would scatter the heap.
+const LARGE: usize = 1 << 20;
 
 pub struct Chunk {
     /// The log time of its earliest message.
@@ -85,16 +87,22 @@ pub fn of_stream(
 struct Held {
     /// By log time, then by the order of reading.
     messages: BTreeMap<(u64, u64), (usize, Times, Vec<u8>)>,
+    /// The buffer of the last large message, for the next.
+    spare: Option<Vec<u8>>,
     pushed: u64,
     bytes: usize,
 }
 
 impl Held {
     fn push(&mut self, Record { topic, times, data }: Record) {
+        let spare = self.spare.take_if(|_| data.len() >= LARGE);
+        let mut copy = spare.unwrap_or_default();
+        copy.clear();
+        copy.extend_from_slice(data);
         self.pushed += 1;
         self.bytes += data.len() + OVERHEAD;
         self.messages
-            .insert((times.log, self.pushed), (topic, times, data.to_vec()));
+            .insert((times.log, self.pushed), (topic, times, copy));
     }
 
     /// Delivers the messages up to a time, and any that there is no room for.
@@ -113,6 +121,9 @@ impl Held {
                 times,
                 data: &data,
             })?;
+            if data.len() >= LARGE {
+                self.spare = Some(data);
+            }
         }
         Ok(())
     }
