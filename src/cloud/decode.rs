@@ -121,7 +121,7 @@ fn local_origin(layout: Layout, xyz: [&Field; 3]) -> [f64; 3] {
         .map(|step| read(layout.point(step * 1_000_003 % count)))
         .filter(|&point| is_measurement(point))
         .collect();
-    if glance.len() >= 8 && distant_middle(&mut glance, 1.0).is_none() {
+    if glance.len() >= 8 && distant_middle(&mut glance, 2.0).is_none() {
         return [0.0; 3];
     }
     // Taken from all points, the answer does not depend on their order.

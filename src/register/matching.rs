@@ -19,8 +19,8 @@ const MAX_ITERATIONS: usize = 30;
 const FINEST_SCALE: f32 = 0.08;
 /// Yaw is solved for as the arc at this many meters, which makes it comparable to a shift.
 const LEVER: f32 = 10.0;
-/// A direction is known only if this many matched surfaces face it.
-const MIN_FACING: f32 = 10.0;
+/// Motion along a direction shows only if this many matched surfaces face it.
+pub(super) const MIN_FACING: f32 = 10.0;
 
 /// The mean of each voxel's points, turned by `rotation`.
 pub(super) fn thin(scan: &Scan, rotation: &Rotation) -> Vec<Point> {
@@ -45,6 +45,15 @@ pub(super) fn thin(scan: &Scan, rotation: &Rotation) -> Vec<Point> {
         .collect()
 }
 
+/// No yaw, and this shift.
+pub(super) struct Guess {
+    pub shift: Point,
+    /// About how many meters it may be wrong by.
+    pub uncertainty: f32,
+    /// How many matched surfaces must face a direction to overrule the guess there.
+    pub min_facing: f32,
+}
+
 pub(super) struct Match {
     pub shift: Point,
     pub yaw: f32,
@@ -52,9 +61,13 @@ pub(super) struct Match {
     pub is_degenerate: bool,
 }
 
-/// Finds the yaw, and then the shift, that lay `source` on `target`. The guess is no yaw and
-/// `shift`, and it is wrong by no more than about `uncertainty` meters.
-pub(super) fn align(source: &[Point], target: &[Point], shift: Point, uncertainty: f32) -> Match {
+/// Finds the yaw, and then the shift, that lay `source` on `target`.
+pub(super) fn align(source: &[Point], target: &[Point], guess: &Guess) -> Match {
+    let Guess {
+        shift,
+        uncertainty,
+        min_facing,
+    } = *guess;
     let mut found = Match {
         shift,
         yaw: 0.0,
@@ -81,7 +94,7 @@ pub(super) fn align(source: &[Point], target: &[Point], shift: Point, uncertaint
             })
         });
         let so_far = (found.shift - shift).push(found.yaw * LEVER);
-        let (step, is_degenerate) = solve(&rows.collect::<Vec<_>>(), so_far);
+        let (step, is_degenerate) = solve(&rows.collect::<Vec<_>>(), so_far, min_facing);
         found = Match {
             shift: found.shift + step.xyz(),
             yaw: found.yaw + step.w / LEVER,
@@ -105,7 +118,7 @@ struct Row {
 
 /// One Gauss-Newton step. Along a direction that too few surfaces face, noise would decide it,
 /// so there it undoes the correction `so_far` instead.
-fn solve(rows: &[Row], so_far: Vector4<f32>) -> (Vector4<f32>, bool) {
+fn solve(rows: &[Row], so_far: Vector4<f32>, min_facing: f32) -> (Vector4<f32>, bool) {
     let hessian: Matrix4<f32> = rows
         .iter()
         .map(|row| row.gradient * row.gradient.transpose() * row.weight)
@@ -122,11 +135,12 @@ fn solve(rows: &[Row], so_far: Vector4<f32>) -> (Vector4<f32>, bool) {
         let facing = rows
             .iter()
             .filter(|row| row.gradient.dot(&direction).abs() > 0.4);
-        if facing.map(|row| row.weight).sum::<f32>() >= MIN_FACING {
+        let facing: f32 = facing.map(|row| row.weight).sum();
+        is_degenerate |= facing < MIN_FACING && direction.z.abs() < 0.7;
+        if facing >= min_facing {
             step -= direction * (slope.dot(&direction) / information);
         } else {
             step -= direction * so_far.dot(&direction);
-            is_degenerate |= direction.z.abs() < 0.7;
         }
     }
     (step, is_degenerate)

@@ -2,7 +2,7 @@
 
 use super::{
     Isometry, Rotation, Vector,
-    matching::{align, thin},
+    matching::{Guess, MIN_FACING, align, thin},
     plane::Point,
     seconds,
 };
@@ -48,6 +48,7 @@ struct Previous {
     pose: Isometry,
     /// Meters and radians of yaw per second, once there are two scans.
     speed: Option<(Vector, f64)>,
+    is_degenerate: bool,
     points: Vec<Point>,
 }
 
@@ -80,15 +81,24 @@ impl Odometry {
         let mut is_degenerate = false;
         if let Some(previous) = previous.as_ref().filter(|_| matching) {
             let has_position = matches!(placement.known, Known::Pose(_));
-            let uncertainty = if has_position || previous.speed.is_some() {
-                0.4
-            } else {
-                1.6
+            let (uncertainty, min_facing) = match previous.speed {
+                // A few false surfaces must not spoil a good INS.
+                _ if has_position => (0.4, 4.0 * MIN_FACING),
+                Some(_) if !previous.is_degenerate => (0.4, MIN_FACING),
+                _ => (3.2, MIN_FACING),
             };
-            let guess = (pose.translation.vector - previous.pose.translation.vector).cast();
-            let found = align(&points, &previous.points, guess, uncertainty);
+            let shift = (pose.translation.vector - previous.pose.translation.vector).cast();
+            let found = align(
+                &points,
+                &previous.points,
+                &Guess {
+                    shift,
+                    uncertainty,
+                    min_facing,
+                },
+            );
             is_degenerate = found.is_degenerate;
-            let correction = found.shift - guess;
+            let correction = found.shift - shift;
             if !has_position
                 || correction.norm() > INS_TOLERANCE.0
                 || found.yaw.abs() > INS_TOLERANCE.1
@@ -115,6 +125,7 @@ impl Odometry {
             placement: placement.clone(),
             pose,
             speed,
+            is_degenerate,
             points,
         });
         Step {

@@ -7,7 +7,7 @@ use spinlabel::{
     engine::Engine,
     register::Pose,
     scan::Scan,
-    simulate::{Drive, FENCE, Scene, SimulatedScan},
+    simulate::{Drive, FENCE, Place, Scene, SimulatedScan},
 };
 
 const TIMES: [f64; 5] = [0.0, 0.1, 0.2, 0.3, 0.4];
@@ -166,5 +166,22 @@ fn the_window_holds_its_length_and_starts_anew_after_a_jump() {
             [scans * measured; 2],
             "at {time} s"
         );
+    }
+}
+
+#[test]
+fn scan_matching_does_not_spoil_a_good_ins_where_there_is_little_to_match() {
+    let drive = Drive {
+        speed: 15.0,
+        sway: 0.02,
+        ..parked()
+    };
+    for place in [Place::Highway, Place::Country, Place::OffRoad] {
+        let scene = Scene::generate_level(place, 5);
+        let (window, truth) = drive_through(&mut engine(), &scene, &drive, |t| {
+            odometry(t, drive.pose(t))
+        });
+        let error = error_nearby(&window, &truth, Isometry3::identity());
+        assert!(error < 0.1, "{place:?}: {error} m");
     }
 }
