@@ -15,7 +15,7 @@ pub struct Labeled<'a> {
     pub(super) input: Cow<'a, Cloud>,
 }
 
-impl Labeled<'_> {
+impl<'a> Labeled<'a> {
     pub fn header(&self) -> &Header {
         &self.input.header
     }
@@ -94,6 +94,11 @@ impl Labeled<'_> {
     /// Adds this scan to the window of registered scans, and returns them all.
     pub fn registered(&mut self) -> Cloud {
         self.engine.registered()
+    }
+
+    /// Gives the input back, so that its memory can be used again.
+    pub fn into_input(self) -> Cow<'a, Cloud> {
+        self.input
     }
 
     fn columns(&self) -> (&[u8], &[f32]) {

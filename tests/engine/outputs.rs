@@ -102,7 +102,7 @@ fn every_measured_point_is_ground_or_an_obstacle() {
     let mut scan = scan(&yard(), &parked(), 0.0).scan;
     let strays = [
         [0.01, 0.0, 0.0],
-        [900.0, 0.0, 5.0],
+        [900.0, 0.0, -1.7],
         [1e30, 0.0, 0.0],
         [f32::MAX; 3],
         [0.0, 0.0, 40.0],
