@@ -1,6 +1,5 @@
 //! Bytes to messages. Any bytes are safe: time and memory are linear in their number.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
@@ -17,42 +16,47 @@ const MAX_TRANSFORMS: u32 = 65_536;
 const NOT_MEASURED: f64 = -1.0;
 
 pub fn decode(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<Message> {
-    decode_any(kind, encoding, bytes.into())
+    decode_into(kind, encoding, bytes, Vec::new())
 }
 
-/// As [`decode`], but a cloud keeps the buffer for its points, which saves an allocation.
-pub fn decode_owned(kind: Kind, encoding: Encoding, bytes: Vec<u8>) -> Result<Message> {
-    decode_any(kind, encoding, bytes.into())
-}
-
-fn decode_any(kind: Kind, encoding: Encoding, bytes: Cow<[u8]>) -> Result<Message> {
-    message(kind, encoding, bytes).with_context(|| format!("malformed {}", kind.type_name()))
-}
-
-fn message(kind: Kind, encoding: Encoding, bytes: Cow<[u8]>) -> Result<Message> {
-    let reader = &mut Reader::new(encoding, &bytes)?;
-    Ok(match kind {
-        Kind::PointCloud2 => {
-            let (cloud, points) = cloud(reader)?;
-            let data = cut(bytes, points);
-            Message::Cloud(Cloud { data, ..cloud })
-        }
-        Kind::TfMessage => {
-            Message::Transforms(reader.sequence("transforms", MAX_TRANSFORMS, transform)?)
-        }
-        _ => Message::Pose(pose(kind, reader)?),
-    })
-}
-
-fn cut(bytes: Cow<[u8]>, range: Range<usize>) -> Vec<u8> {
-    match bytes {
-        Cow::Borrowed(bytes) => bytes[range].to_vec(),
-        Cow::Owned(mut bytes) => {
-            bytes.truncate(range.end);
-            bytes.drain(..range.start);
-            bytes
-        }
+/// As [`decode`], but a cloud's points are copied into `buffer`, which saves an allocation.
+pub fn decode_into(
+    kind: Kind,
+    encoding: Encoding,
+    bytes: &[u8],
+    mut buffer: Vec<u8>,
+) -> Result<Message> {
+    let (mut message, points) = outline(kind, encoding, bytes)?;
+    if let Message::Cloud(cloud) = &mut message {
+        bytes[points].clone_into(&mut buffer);
+        cloud.data = buffer;
     }
+    Ok(message)
+}
+
+/// As [`decode`], but a cloud keeps the message's own buffer for its points.
+pub fn decode_owned(kind: Kind, encoding: Encoding, mut bytes: Vec<u8>) -> Result<Message> {
+    let (mut message, points) = outline(kind, encoding, &bytes)?;
+    if let Message::Cloud(cloud) = &mut message {
+        bytes.truncate(points.end);
+        bytes.drain(..points.start);
+        cloud.data = bytes;
+    }
+    Ok(message)
+}
+
+/// All of a message but a cloud's points, and where those lie.
+fn outline(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<(Message, Range<usize>)> {
+    let read = |mut reader: Reader| match kind {
+        Kind::PointCloud2 => cloud(&mut reader),
+        Kind::TfMessage => {
+            let transforms = reader.sequence("transforms", MAX_TRANSFORMS, transform)?;
+            Ok((Message::Transforms(transforms), 0..0))
+        }
+        _ => Ok((Message::Pose(pose(kind, &mut reader)?), 0..0)),
+    };
+    let message = Reader::new(encoding, bytes).and_then(read);
+    message.with_context(|| format!("malformed {}", kind.type_name()))
 }
 
 fn header(reader: &mut Reader) -> Result<Header> {
@@ -69,8 +73,7 @@ fn header(reader: &mut Reader) -> Result<Header> {
     })
 }
 
-/// A cloud without its points, and where they lie.
-fn cloud(reader: &mut Reader) -> Result<(Cloud, Range<usize>)> {
+fn cloud(reader: &mut Reader) -> Result<(Message, Range<usize>)> {
     let mut cloud = Cloud {
         header: header(reader)?,
         height: reader.u32()?,
@@ -83,7 +86,7 @@ fn cloud(reader: &mut Reader) -> Result<(Cloud, Range<usize>)> {
     };
     let points = reader.byte_array()?;
     cloud.is_dense = reader.u8()? != 0;
-    Ok((cloud, points))
+    Ok((Message::Cloud(cloud), points))
 }
 
 fn field(reader: &mut Reader) -> Result<Field> {

@@ -10,7 +10,7 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-pub use decode::{decode, decode_owned};
+pub use decode::{decode, decode_into, decode_owned};
 pub use definition::definition;
 pub use encode::{encode_cloud, encode_odometry, encode_transforms};
 

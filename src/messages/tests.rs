@@ -91,7 +91,7 @@ fn a_cloud_reads_the_same_from_every_encoding() {
         (Encoding::Ros1, ROS1),
     ];
     for (encoding, hex) in encodings {
-        let borrowed = decode(Kind::PointCloud2, encoding, &unhex(hex));
+        let borrowed = decode_into(Kind::PointCloud2, encoding, &unhex(hex), vec![9; 99]);
         let owned = decode_owned(Kind::PointCloud2, encoding, unhex(hex));
         assert_eq!(borrowed.unwrap(), Message::Cloud(cloud()));
         assert_eq!(owned.unwrap(), Message::Cloud(cloud()));

@@ -31,7 +31,7 @@ def prefix():
 def test_colcon_installs_the_programs_and_their_files(prefix):
     for pattern in ["launch/*.launch.py", "config/*.yaml", "config/*.rviz", "config/*.xml"]:
         assert list((prefix / "share/spinlabel").glob(pattern))
-    assert (prefix / "share/spinlabel/models/README.md").is_file()
+    assert (prefix / "share/spinlabel/models/default.model").is_file()
     assert os.access(prefix / "lib/spinlabel/spinlabel_node", os.X_OK)
     command = ["bash", "-c", '. "$0" && command -v spinlabel', prefix.parent / "local_setup.bash"]
     assert subprocess.check_output(command, text=True).strip() == str(prefix / "bin/spinlabel")
