@@ -43,6 +43,7 @@ impl Settings {
         let yaml: serde_yaml_ng::Value =
             serde_yaml_ng::from_str(text.trim_start_matches('\u{feff}'))?;
         let root = serde_json::to_value(yaml)?;
+        ensure!(!root.is_null(), "it is empty");
         let mut settings = Self::default();
         for section in our_sections(&root)?
             .into_iter()

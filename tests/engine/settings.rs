@@ -45,15 +45,12 @@ fn every_usual_spelling_of_a_file_means_the_same() {
     for text in spellings {
         assert_eq!(Settings::from_yaml(&text).unwrap(), expected, "{text}");
     }
-    assert_eq!(
-        Settings::from_yaml("# nothing\n").unwrap(),
-        Settings::default()
-    );
 }
 
 #[test]
 fn a_bad_file_is_refused_by_its_cause() {
     let cases = [
+        ("# nothing\n", "empty"),
         ("histroy: 3", "`histroy`"),
         ("history: -1", "`history`"),
         ("history: 2.5", "`history`"),
