@@ -20,17 +20,14 @@ impl Sources {
     }
 }
 
-/// Chooses the topics and notes them in the settings. A topic counts as named if it is given
-/// here, or if the settings name another than the default.
+/// Chooses the topics, unless they are named here, and notes them in the settings.
 pub fn sources(
     bag: &Bag,
     cloud: Option<&str>,
     pose: Option<&str>,
     settings: &mut Settings,
 ) -> Result<Sources> {
-    let defaults = Settings::default();
-    let set_cloud = Some(&*settings.cloud_topic).filter(|name| *name != defaults.cloud_topic);
-    let set_pose = Some(&*settings.pose_topic).filter(|name| *name != defaults.pose_topic);
+    let [set_cloud, set_pose] = named_in(settings);
     let cloud = cloud_topic(bag, cloud.or(set_cloud))?;
     let pose = pose_topic(bag, pose.or(set_pose), settings)?;
     let name = |index: usize| bag.topics[index].name.clone();
@@ -42,11 +39,22 @@ pub fn sources(
     })
 }
 
+/// The cloud and pose topics of the settings, where they are not the defaults.
+fn named_in(settings: &Settings) -> [Option<&str>; 2] {
+    let defaults = Settings::default();
+    [
+        (&settings.cloud_topic, defaults.cloud_topic),
+        (&settings.pose_topic, defaults.pose_topic),
+    ]
+    .map(|(name, default)| (*name != default).then_some(name.as_str()))
+}
+
 impl Bag {
-    /// The cloud and pose topics that the default settings lead to, where they lead to one.
-    pub fn default_topics(&self) -> [Option<&str>; 2] {
-        let pose = pose_topic(self, None, &Settings::default()).unwrap_or_default();
-        [cloud_topic(self, None).ok(), pose].map(|index| Some(self.topics[index?].name.as_str()))
+    /// The cloud and pose topics that labeling would use, where the settings lead to one.
+    pub fn chosen_topics(&self, settings: &Settings) -> [Option<&str>; 2] {
+        let [cloud, pose] = named_in(settings);
+        let pose = pose_topic(self, pose, settings).unwrap_or_default();
+        [cloud_topic(self, cloud).ok(), pose].map(|index| Some(self.topics[index?].name.as_str()))
     }
 }
 

@@ -9,14 +9,14 @@ mod pipeline;
 mod read;
 mod replay;
 mod report;
-mod single;
+mod scans;
 mod topic;
 mod write;
 
 pub use label::{LabelOptions, label};
 pub use read::{Bag, is_bag};
 pub use report::Report;
-pub use single::label_scan;
+pub use scans::{export, label_scan};
 pub use topic::Topic;
 pub use write::{Storage, WriteOptions, Writer};
 

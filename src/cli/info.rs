@@ -4,6 +4,7 @@ use super::print;
 use crate::{
     bag::{self, Bag},
     cloud::{Cloud, Header},
+    engine::Settings,
     files::{self, CloudFile, Format, kitti},
     messages::{Kind, Message},
     model::Model,
@@ -19,6 +20,9 @@ use std::{
 pub struct Args {
     /// A bag, a cloud or .label file, a folder of clouds, a model file or a built-in model's name
     input: PathBuf,
+    /// A ROS 2 parameter file, for the topics that `label` would take from a bag
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -30,9 +34,19 @@ struct Description {
     json: Value,
 }
 
-pub fn run(Args { input, json }: Args) -> Result<()> {
+pub fn run(
+    Args {
+        input,
+        config,
+        json,
+    }: Args,
+) -> Result<()> {
+    let settings = config
+        .map(Settings::from_file)
+        .transpose()?
+        .unwrap_or_default();
     let description = match Format::of(&input) {
-        _ if bag::is_bag(&input) => describe_bag(&Bag::open(&input)?)?,
+        _ if bag::is_bag(&input) => describe_bag(&Bag::open(&input)?, &settings)?,
         _ if input.is_dir() => describe_folder(&input)?,
         Some(Format::Label) => describe_ids(&kitti::read_labels(&input)?),
         Some(format) if !is_model(&input) => describe_file(&input, format)?,
@@ -65,7 +79,7 @@ fn describe_model(path: &Path) -> Result<Description> {
     })
 }
 
-fn describe_bag(bag: &Bag) -> Result<Description> {
+fn describe_bag(bag: &Bag, settings: &Settings) -> Result<Description> {
     let times = bag.times().unwrap_or(0..=0);
     let (start, seconds) = (
         *times.start(),
@@ -80,6 +94,7 @@ fn describe_bag(bag: &Bag) -> Result<Description> {
     bag.damage
         .iter()
         .for_each(|damage| text += &format!("{damage}\n"));
+    let [cloud_topic, pose_topic] = bag.chosen_topics(settings);
     let mut first_clouds = first_clouds(bag)?;
     let mut topics = Vec::new();
     for (index, topic) in bag.topics.iter().enumerate() {
@@ -101,7 +116,6 @@ fn describe_bag(bag: &Bag) -> Result<Description> {
         }
         topics.push(entry);
     }
-    let [cloud_topic, pose_topic] = bag.default_topics();
     let json = json!({
         "cloud_topic": cloud_topic, "pose_topic": pose_topic,
         "kind": "bag", "storage": storage, "files": files, "messages": count, "start_ns": start,

@@ -42,28 +42,34 @@ pub fn run(args: Args) -> Result<()> {
     settings.history = args.history.unwrap_or(settings.history);
     settings.check()?;
     let (input, output) = (&args.input, &args.output);
-    if bag::is_bag(input) {
-        let is_for_files = args.files.format.is_some() || args.files.encoding.is_some();
+    let (mut for_files, for_bags) = (args.files, &args.bag);
+    for_files.replace = for_bags.write.replace;
+    let is_from_bag = bag::is_bag(input);
+    if is_from_bag && for_files.format.is_none() {
+        let needs_format = for_files.encoding.is_some() || for_files.every.is_some();
         ensure!(
-            !is_for_files,
-            "--format and --encoding are for cloud files; a bag takes --storage"
+            !needs_format,
+            "for a bag, --encoding and --every need --format"
         );
-        let report = watch(|progress| bag::label(input, output, settings, &args.bag, progress))?;
+        let report = watch(|progress| bag::label(input, output, settings, for_bags, progress))?;
         (report.damage.iter().chain(&report.warnings)).for_each(|text| tracing::warn!("{text}"));
         return show(&report, args.json);
     }
-    let options = files::LabelOptions {
-        replace: args.bag.write.replace,
-        ..args.files
-    };
-    let report = watch(|progress| files::label(input, output, settings, &options, progress))?;
+    ensure!(
+        for_bags.write.storage.is_none() && for_bags.labeled_topic.is_none(),
+        "--storage and --labeled-topic are for writing a bag, and this writes files"
+    );
+    let report = watch(|progress| match is_from_bag {
+        true => bag::export(input, output, settings, for_bags, &for_files, progress),
+        false => files::label(input, output, settings, &for_files, progress),
+    })?;
     if report.scans > 0 {
         show(&report, args.json)?;
     }
     match &report.failures[..] {
         [] => Ok(()),
         [only] => bail!("{only}"),
-        all => bail!("{} files were not labeled:\n{}", all.len(), all.join("\n")),
+        all => bail!("{} scans were not labeled:\n{}", all.len(), all.join("\n")),
     }
 }
 

@@ -1,20 +1,18 @@
 //! File to file: one cloud, a folder of them, or a KITTI sequence.
 
 use super::{
-    CloudFile, Format, Inputs, Storage,
-    kitti::{self, Frame, Sequence},
-    whole::WriteFailed,
-    write_styled,
+    CloudFile, Format, Inputs, Report, Storage,
+    kitti::{Frame, Sequence},
+    report::label_file,
 };
 use crate::{
     cloud::Cloud,
     engine::{Engine, Settings},
-    model::UNLABELED,
 };
 use anyhow::{Context, Result, bail, ensure};
 use std::{
     collections::HashMap,
-    fmt,
+    num::NonZeroUsize,
     path::{Path, PathBuf},
 };
 
@@ -24,41 +22,23 @@ const ADDED_FIELDS: [&str; 4] = ["label", "confidence", "rgb", "rgba"];
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(id = "files")]
 pub struct LabelOptions {
-    /// The format of the files in an output folder [default: the input's; label for .bin]
+    /// Write a folder of files in this format, also from a bag [default: the input's; label for .bin]
     #[arg(long)]
     pub format: Option<Format>,
     /// How PCD and PLY files store their points [default: as the input does]
     #[arg(long)]
     pub encoding: Option<Storage>,
+    /// Write only every Nth scan
+    #[arg(long, value_name = "N")]
+    pub every: Option<NonZeroUsize>,
     /// Whether labels beside an input may be replaced. A sequence's own never are.
     #[arg(skip)]
     pub replace: bool,
 }
 
-#[derive(Debug, Default, serde::Serialize)]
-pub struct Report {
-    pub output: PathBuf,
-    pub scans: usize,
-    /// The name of each class, with its number of points.
-    pub points: Vec<(String, u64)>,
-    /// For each file that could not be labeled, why not.
-    pub failures: Vec<String>,
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let total: u64 = self.points.iter().map(|(_, count)| count).sum();
-        let (scans, output) = (self.scans, self.output.display());
-        let plural = if scans == 1 { "" } else { "s" };
-        write!(
-            f,
-            "Labeled {total} points of {scans} scan{plural}, and wrote {output}"
-        )?;
-        for (name, count) in &self.points {
-            let percent = 100.0 * *count as f64 / total.max(1) as f64;
-            write!(f, "\n  {name:12} {percent:5.1} %")?;
-        }
-        Ok(())
+impl LabelOptions {
+    pub(crate) fn step(&self) -> usize {
+        self.every.map_or(1, NonZeroUsize::get)
     }
 }
 
@@ -81,71 +61,26 @@ pub fn label(
         pose_topic: String::new(),
         ..settings
     })?;
-    let (mut failures, mut counts) = (Vec::new(), [0; 256]);
-    for (done, (frame, output)) in (0..).zip(frames.iter().zip(&outputs)) {
+    let mut report = Report::new(output, &engine.model().classes);
+    for (done, (frame, path)) in (0..)
+        .zip(frames.iter().zip(&outputs))
+        .step_by(options.step())
+    {
         progress(done, frames.len() as u64)?;
-        match label_file(frame, output, &mut engine, options, &mut counts) {
-            // What stops one file from being written stops the others too.
-            Err(error) if error.is::<WriteFailed>() => return Err(error),
-            Err(error) => failures.push(format!("{error:#}")),
-            Ok(()) => (),
+        match CloudFile::read(&frame.path) {
+            Ok(CloudFile { mut cloud, style }) => {
+                cloud.header.stamp = frame.stamp;
+                keep_own_fields(&mut cloud);
+                let labeled = frame
+                    .label(&mut engine, &cloud)
+                    .map(|labeled| (labeled, style));
+                let context = || format!("cannot label {}", frame.path.display());
+                report.write(path, labeled.with_context(context), options)?;
+            }
+            Err(error) => report.write(path, Err(error), options)?,
         }
     }
-    let classes = &engine.model().classes;
-    let labels = classes.iter().map(|(label, _)| label).chain([UNLABELED]);
-    let points = labels.map(|label| (classes.name(label).into(), counts[usize::from(label)]));
-    Ok(Report {
-        output: output.into(),
-        scans: frames.len() - failures.len(),
-        points: points.collect(),
-        failures,
-    })
-}
-
-fn label_file(
-    frame: &Frame,
-    output: &Path,
-    engine: &mut Engine,
-    options: &LabelOptions,
-    counts: &mut [u64; 256],
-) -> Result<()> {
-    let CloudFile {
-        mut cloud,
-        mut style,
-    } = CloudFile::read(&frame.path)?;
-    cloud.header.stamp = frame.stamp;
-    keep_own_fields(&mut cloud);
-    let context = || format!("cannot label {}", frame.path.display());
-    let labeled = frame.label(engine, &cloud).with_context(context)?;
-    let (labels, format) = (&labeled.labels().label, Format::of(output));
-    if matches!(format, Some(Format::Pcd | Format::Ply)) {
-        if style.faces > 0 {
-            tracing::warn!("the faces of {} are left out", frame.path.display());
-        }
-        let is_possible = style.storage != Storage::Compressed || format == Some(Format::Pcd);
-        style.storage = options
-            .encoding
-            .or(is_possible.then_some(style.storage))
-            .unwrap_or_default();
-        write_styled(output, &labeled.cloud(), &style)?;
-    } else {
-        if format == Some(Format::Bin) {
-            write_styled(output, &cloud, &style)?;
-        }
-        kitti::write_labels(&labels_of(output), labels, labeled.classes())?;
-    }
-    labels
-        .iter()
-        .for_each(|&label| counts[usize::from(label)] += 1);
-    Ok(())
-}
-
-/// Where the labels go for an output that is a `.label` or `.bin` file.
-fn labels_of(output: &Path) -> PathBuf {
-    match Format::of(output) {
-        Some(Format::Bin) => output.with_extension("label"),
-        _ => output.into(),
-    }
+    Ok(report)
 }
 
 /// Each frame's output file. Nothing is written unless all of them are safe.
@@ -169,7 +104,7 @@ fn plan(
             Some(name) => output.join(name).with_extension(format.extension()),
             None => output.into(),
         };
-        for written in [&file, &labels_of(&file)] {
+        for written in label_file(&file).iter().chain([&file]) {
             inputs.refuse(written)?;
             beside
                 .refuse(written)

@@ -10,12 +10,14 @@ mod lzf;
 mod paths;
 mod pcd;
 mod ply;
+mod report;
 mod table;
 mod whole;
 
-pub use label::{LabelOptions, Report, label};
+pub use label::{LabelOptions, label};
 pub(crate) use paths::list_folder;
 pub use paths::{Format, cloud_paths};
+pub use report::Report;
 pub use whole::{Inputs, refuse_overwrite, write_whole};
 pub(crate) use whole::{resolve, staging};
 

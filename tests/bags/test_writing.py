@@ -11,6 +11,7 @@ import time
 import numpy as np
 import pytest
 from mcap.reader import make_reader
+from numpy.lib.recfunctions import repack_fields
 from recordings import CLOUDS, LABELED, drive, labeled_points, read, write_mcap, write_ros2
 from rosbags.interfaces import (
     Qos,
@@ -143,6 +144,18 @@ def test_humbles_sqlite_gains_definitions(spinlabel, scans, plain, is_labeled_al
     sourced = {"AMENT_PREFIX_PATH": f"/nowhere:{tmp_path / 'ros'}"}
     assert spinlabel.label(bag, tmp_path / "sourced", env=sourced)["warnings"] == []
     assert schemas("sourced")["/chatter"].data.endswith(b"MSG: std_msgs/Text\nstring<=9 text\n")
+
+
+def test_a_bag_becomes_cloud_files(spinlabel, plain, tmp_path):
+    spinlabel.label(plain, tmp_path / "bag")
+    args = (plain, tmp_path / "files", "--format", "pcd", "--every", 5)
+    assert spinlabel.label(*args)["scans"] == 3
+    files = sorted((tmp_path / "files").iterdir())
+    assert [file.name for file in files] == ["000000.pcd", "000005.pcd", "000010.pcd"]
+    for file, points in zip(files, labeled_points(tmp_path / "bag")[::5], strict=True):
+        assert file.read_bytes().endswith(b"DATA binary\n" + repack_fields(points).tobytes())
+    assert "--force" in spinlabel.refusal(*args)
+    assert "--format" in spinlabel.refusal(plain, tmp_path / "one.pcd")
 
 
 def test_nothing_is_replaced_unasked(spinlabel, plain, tmp_path):

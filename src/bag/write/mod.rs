@@ -2,6 +2,7 @@
 //!
 //! It grows under a hidden name, and gets its own only once it is whole.
 
+mod cache;
 mod definitions;
 mod mcap;
 mod metadata;
@@ -45,7 +46,7 @@ pub struct WriteOptions {
     /// How the new bag stores its messages [default: mcap]
     #[arg(long)]
     pub storage: Option<Storage>,
-    /// Replace an existing bag, or existing labels beside a .bin file
+    /// Replace an existing bag, clouds taken from one, or labels beside a .bin file
     #[arg(long = "force")]
     pub replace: bool,
 }
@@ -60,6 +61,7 @@ trait Sink: Send {
 /// A bag in the making. Dropped before [`finish`](Self::finish), it leaves nothing.
 pub struct Writer {
     sink: Box<dyn Sink>,
+    evictor: cache::Evictor,
     /// Holds `new`, the bag's folder, and at the end `old`, the bag that it replaces.
     stage: TempDir,
     path: PathBuf,
@@ -86,7 +88,8 @@ impl Writer {
         let is_bare = extension == own_extension;
         ensure!(
             is_bare || (recording(path).is_none() && crate::files::Format::of(path).is_none()),
-            "the output is a rosbag2 in {identifier}: name a folder, or a .{own_extension} file"
+            "the output is a rosbag2 in {identifier}: name a folder or a .{own_extension} file. \
+             For a folder of cloud files, give --format"
         );
         let path = resolve(path);
         check_replaceable(&path, is_bare, options.replace)?;
@@ -104,6 +107,7 @@ impl Writer {
                 Storage::Sqlite3 => Box::new(sqlite::Sink::create(&file)?),
                 _ => Box::new(mcap::Sink::create(&file, storage == Storage::McapZstd)?),
             },
+            evictor: cache::Evictor::new(&file)?,
             summary: metadata::Summary::new(identifier, file_name),
             replace: options.replace,
             stage,
@@ -142,6 +146,7 @@ impl Writer {
     pub fn write(&mut self, topic: usize, times: impl Into<Times>, data: &[u8]) -> Result<()> {
         let times = times.into();
         self.summary.count(topic, times.log)?;
+        self.evictor.note(data.len());
         self.sink
             .write(topic, times, data)
             .with_context(|| cannot_write(&self.path))
