@@ -3,6 +3,7 @@
 //! A [`Bag`] knows its [`Topic`]s and streams its messages in time order, a [`Writer`] makes a
 //! rosbag2, and [`label`] joins the two through the engine.
 
+mod buffers;
 mod choose;
 mod label;
 mod pipeline;
@@ -49,10 +50,4 @@ pub struct Record<'a> {
 /// The clouds of a bag that has one cloud topic, read as they are asked for.
 pub fn clouds(path: &Path) -> Result<impl Iterator<Item = Result<Cloud>> + use<>> {
     Bag::open(path)?.clouds(None)
-}
-
-/// A buffer that a scan will not outgrow. Room that is never used costs no memory, whereas each
-/// move to a larger place leaves a hole in the heap that does.
-fn roomy_buffer() -> Vec<u8> {
-    Vec::with_capacity(8 << 20)
 }

@@ -2,7 +2,7 @@
 //!
 //! A fixed number of buffers goes round between the threads, which keeps memory constant.
 
-use super::{Bag, Record, Times, Writer, roomy_buffer};
+use super::{Bag, Record, Times, Writer, buffers};
 use anyhow::{Result, anyhow};
 use std::{
     ops::Range,
@@ -132,7 +132,7 @@ pub fn run<T>(
 
 fn pool<T>(size: usize, wrap: fn(Vec<u8>) -> T) -> (Sender<T>, Receiver<T>) {
     let (sender, receiver) = channel();
-    (0..size).for_each(|_| drop(sender.send(wrap(roomy_buffer()))));
+    (0..size).for_each(|_| drop(sender.send(wrap(buffers::roomy()))));
     (sender, receiver)
 }
 

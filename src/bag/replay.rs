@@ -1,7 +1,8 @@
 //! Feeds a bag's messages to the engine as the node would, and writes what it labels.
 
 use super::{
-    Bag, Report, Times, Topic,
+    Bag, Record, Report, Times, Topic,
+    buffers::{self, Spares},
     pipeline::{Pipeline, Route},
 };
 use crate::{
@@ -21,6 +22,7 @@ pub struct Replay<'a> {
     /// The topic and times of each cloud in the engine. A labeled cloud takes its input's times.
     waiting: VecDeque<(usize, Times)>,
     labeled: Cloud,
+    spares: Spares,
     /// The number of labeled scans by the source of their up-vector.
     scans: BTreeMap<String, u64>,
     /// For each topic, how many messages were of no use, and why the first was not.
@@ -41,9 +43,10 @@ impl<'a> Replay<'a> {
             converted,
             waiting: VecDeque::new(),
             labeled: Cloud {
-                data: super::roomy_buffer(),
+                data: buffers::roomy(),
                 ..Cloud::default()
             },
+            spares: Spares::default(),
             scans: BTreeMap::new(),
             failures: BTreeMap::new(),
         }
@@ -58,18 +61,14 @@ impl<'a> Replay<'a> {
         let (topics, total) = (&self.bag.topics, self.bag.count());
         while let Some(batch) = pipeline.next_batch() {
             progress(batch.done, total)?;
+            let decode = |Record { topic, times, data }| {
+                let buffer = self.spares.take(data.len());
+                (topic, times, topics[topic].decode_into(data, buffer))
+            };
             let wanted = batch
                 .records()
                 .filter(|record| routes[record.topic].is_decoded);
-            let decoded: Vec<_> = wanted
-                .map(|record| {
-                    (
-                        record.topic,
-                        record.times,
-                        topics[record.topic].decode(record.data),
-                    )
-                })
-                .collect();
+            let decoded: Vec<_> = wanted.map(decode).collect();
             // The originals are written while the clouds are labeled.
             pipeline.pass_on(batch)?;
             for (topic, times, message) in decoded {
@@ -114,7 +113,11 @@ impl<'a> Replay<'a> {
         let Some(result) = next else {
             return Ok(false);
         };
-        let result = result.map(|labeled| labeled.cloud_into(&mut self.labeled));
+        let result = result.map(|labeled| {
+            labeled.cloud_into(&mut self.labeled);
+            self.spares
+                .give_back(labeled.into_input().into_owned().data);
+        });
         let (topic, times) = self.waiting.pop_front().expect("each cloud has one result");
         match result {
             Ok(()) => {

@@ -74,7 +74,12 @@ impl Topic {
     }
 
     pub fn decode(&self, data: &[u8]) -> Result<Message> {
+        self.decode_into(data, Vec::new())
+    }
+
+    /// As [`decode`](Self::decode), with memory for a cloud's points.
+    pub fn decode_into(&self, data: &[u8], buffer: Vec<u8>) -> Result<Message> {
         let (kind, encoding) = self.format().context("its type is not one that is read")?;
-        messages::decode(kind, encoding, data)
+        messages::decode_into(kind, encoding, data, buffer)
     }
 }

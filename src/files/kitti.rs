@@ -111,6 +111,14 @@ pub(super) fn sequence_label_path(scan: &Path) -> Option<PathBuf> {
     Some(labels.join(scan.file_name()?).with_extension("label"))
 }
 
+/// Whether this is an existing file in some sequence's `labels` folder.
+pub(super) fn is_truth(path: &Path) -> bool {
+    let path = super::resolve(path);
+    let is_labels =
+        |folder: &Path| folder.ends_with("labels") && folder.with_file_name("velodyne").is_dir();
+    path.is_file() && path.parent().is_some_and(is_labels)
+}
+
 /// A scan's `.label` file, in its sequence or beside it.
 pub fn label_path(scan: &Path) -> Option<PathBuf> {
     let places = sequence_label_path(scan).into_iter();

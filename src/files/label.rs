@@ -2,7 +2,7 @@
 
 use super::{
     CloudFile, Format, Inputs, Report, Storage,
-    kitti::{Frame, Sequence},
+    kitti::{self, Frame, Sequence},
     report::label_file,
 };
 use crate::{
@@ -106,6 +106,11 @@ fn plan(
         };
         for written in label_file(&file).iter().chain([&file]) {
             inputs.refuse(written)?;
+            ensure!(
+                options.replace || !kitti::is_truth(written),
+                "{} holds a sequence's true labels, which are replaced only with --force",
+                written.display()
+            );
             beside
                 .refuse(written)
                 .context("labels beside a scan are replaced only with --force")?;

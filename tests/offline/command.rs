@@ -110,7 +110,7 @@ fn a_folder_is_labeled_past_a_bad_file() {
     for (seed, name) in [(1, "in/1.PCD"), (2, "in/3.ply"), (3, "in/4.bin")] {
         write_cloud(&folder.join(name), &street(seed)).unwrap();
     }
-    for name in ["in/2.pcd", "in/._1.pcd", "in/notes.txt"] {
+    for name in ["in/2.pcd", "in/._1.pcd", "in/notes.txt", "in/metadata.yaml"] {
         fs::write(folder.join(name), "hello").unwrap();
     }
     assert_says(
@@ -179,6 +179,10 @@ fn inputs_are_never_replaced() {
     }
     assert_says(
         spinlabel(folder, &["label", "in/b.bin", "-o", "in"]),
+        "--force",
+    );
+    assert_says(
+        spinlabel(folder, &["label", "in/b.bin", "-o", "truth/000000.label"]),
         "--force",
     );
     assert!(fs::read(folder.join("in/a.pcd")).unwrap() == before);

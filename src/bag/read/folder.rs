@@ -1,6 +1,6 @@
 //! Which files make up a bag. `metadata.yaml` helps, but a killed recorder writes none.
 
-use crate::files::{list_folder, read_text};
+use crate::files::{cloud_paths, list_folder, read_text};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_yaml_ng::Value;
@@ -24,13 +24,14 @@ pub struct Listing {
 
 /// Whether a path is named as a bag is, or is a folder that holds such a file.
 pub fn is_bag(path: &Path) -> bool {
-    let is_part = |path: &Path| recording(path).is_some() || path.ends_with(METADATA);
-    match list_folder(path) {
-        Ok(entries) => entries
-            .iter()
-            .any(|entry| is_part(entry) && entry.is_file()),
-        Err(_) => is_part(path),
-    }
+    let Ok(entries) = list_folder(path) else {
+        return recording(path).is_some() || path.ends_with(METADATA);
+    };
+    // A data set of clouds may have a `metadata.yaml` of its own.
+    entries
+        .iter()
+        .any(|entry| recording(entry).is_some() && entry.is_file())
+        || (path.join(METADATA).is_file() && cloud_paths(path).is_err())
 }
 
 /// What the files of one recording share: `drive` for `drive_12.mcap.zstd`.

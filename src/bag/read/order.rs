@@ -3,7 +3,7 @@
 //! Scripts often write a bag topic by topic, and a cloud must still meet its poses.
 
 use super::part::{CutOff, Event, Visit};
-use crate::bag::{Record, Times};
+use crate::bag::{Record, Times, buffers::Spares};
 use anyhow::Result;
 use std::{collections::BTreeMap, ops::Range};
 
@@ -11,8 +11,6 @@ use std::{collections::BTreeMap, ops::Range};
 const MAX_HELD_BYTES: usize = 128 << 20;
 /// About what holding a message takes besides its data.
 const OVERHEAD: usize = 128;
-/// From this size on, a fresh buffer for each message would scatter the heap.
-const LARGE: usize = 1 << 20;
 
 pub struct Chunk {
     /// The log time of its earliest message.
@@ -87,17 +85,14 @@ pub fn of_stream(
 struct Held {
     /// By log time, then by the order of reading.
     messages: BTreeMap<(u64, u64), (usize, Times, Vec<u8>)>,
-    /// The buffer of the last large message, for the next.
-    spare: Option<Vec<u8>>,
+    spares: Spares,
     pushed: u64,
     bytes: usize,
 }
 
 impl Held {
     fn push(&mut self, Record { topic, times, data }: Record) {
-        let spare = self.spare.take_if(|_| data.len() >= LARGE);
-        let mut copy = spare.unwrap_or_default();
-        copy.clear();
+        let mut copy = self.spares.take(data.len());
         copy.extend_from_slice(data);
         self.pushed += 1;
         self.bytes += data.len() + OVERHEAD;
@@ -121,9 +116,7 @@ impl Held {
                 times,
                 data: &data,
             })?;
-            if data.len() >= LARGE {
-                self.spare = Some(data);
-            }
+            self.spares.give_back(data);
         }
         Ok(())
     }

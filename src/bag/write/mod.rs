@@ -46,7 +46,7 @@ pub struct WriteOptions {
     /// How the new bag stores its messages [default: mcap]
     #[arg(long)]
     pub storage: Option<Storage>,
-    /// Replace an existing bag, clouds taken from one, or labels beside a .bin file
+    /// Replace an existing bag, clouds taken from one, or labels that may be true ones
     #[arg(long = "force")]
     pub replace: bool,
 }
