@@ -24,12 +24,15 @@ from sensor_msgs.msg import PointCloud2
 
 ECHO = CLI.parent / "examples/echo"
 PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+# SemanticKITTI's ids of ground, vehicle, building and vegetation, which are labels 1 to 4.
+FOUR_CLASSES = [
+    [40, 44, 48, 49, 60, 72],
+    [10, 13, 16, 18, 20, 252, *range(256, 260)],
+    [50],
+    [70, 71],
+]
 
 Figures = dict[str, Any]
-
-
-def ask_cli(*arguments: object) -> Any:
-    return json.loads(subprocess.check_output([CLI, *map(str, arguments), "--json"]))
 
 
 @dataclass
@@ -48,10 +51,10 @@ class Sequence:
         return [np.fromfile(path, np.float32).reshape(-1, 4)[:, :3] for path in self.paths]
 
     def miou4(self, record: Record) -> float:
-        """Over the points that are truly ground, vehicle, building or vegetation."""
+        """Over the points that truly belong to one of the four classes."""
         label_of_id = np.zeros(1 << 16, np.uint8)
-        for label, known in enumerate(ask_cli("info", "default")["classes"][:4], 1):
-            label_of_id[known["ids"]] = label
+        for label, ids in enumerate(FOUR_CLASSES, 1):
+            label_of_id[ids] = label
         files = [self.folder / "labels" / f"{path.stem}.label" for path in self.paths]
         truths = [label_of_id[np.fromfile(file, np.uint32) & 0xFFFF] for file in files]
         truth = np.concatenate([truths[number % len(truths)] for number in record.answers])
@@ -116,7 +119,8 @@ def tilted(sequence: Sequence, seconds: float) -> Figures:
 
 def overhead(sequence: Sequence, seconds: float) -> Figures:
     """Without an INS, as `bench` is, and so that no scan waits for the pose after it."""
-    medians = {"bench_ms": ask_cli("bench", sequence.folder)["median_ms"]}
+    bench = json.loads(subprocess.check_output([CLI, "bench", sequence.folder, "--json"]))
+    medians = {"bench_ms": round(bench["median_ms"], 2)}
     for name, program in [("echo_ms", ECHO), ("node_ms", NODE)]:
         with running(program, pose_topic="") as node:
             record = drive(node, sequence.scans, 10, seconds, with_ins=False)
