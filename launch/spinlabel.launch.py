@@ -5,6 +5,7 @@ ros2 launch spinlabel spinlabel.launch.py bag:=PATH rviz:=true
 """
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,8 @@ def parameter_overrides(given: dict[str, str]) -> dict[str, Any]:
         if given[name]:
             value = given[name] if isinstance(default, str) else yaml.safe_load(given[name])
             overrides[name] = [float(it) for it in value] if isinstance(value, list) else value
+    if "model" in overrides:
+        overrides["model"] = os.path.expanduser(overrides["model"])
     # A launch argument cannot be empty.
     if overrides.get("pose_topic", "").lower() == "none":
         overrides["pose_topic"] = ""

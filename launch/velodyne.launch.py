@@ -3,6 +3,7 @@
 ros2 launch spinlabel velodyne.launch.py model:=VLP16 rviz:=true
 """
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -83,12 +84,13 @@ def start(context: LaunchContext) -> list[Any]:
             on_exit=Shutdown(),
         )
 
+    source = {name: os.path.expanduser(given[name]) for name in ("device_ip", "frame_id", "pcap")}
     packets = driver(
         "velodyne_driver",
         "velodyne_driver_node",
         rpm=rpm,
         port=int(given["port"]),
-        **{name: given[name] for name in ("device_ip", "frame_id", "pcap") if given[name]},
+        **{name: value for name, value in source.items() if value},
     )
     points = driver(
         "velodyne_pointcloud",
