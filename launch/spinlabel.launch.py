@@ -113,6 +113,8 @@ def parameter_overrides(given: dict[str, str]) -> dict[str, Any]:
 
 def read_bag(bag: Path, config: Path, overrides: dict[str, Any]) -> tuple[dict[str, str], str]:
     """The topics that `spinlabel label` would choose, and the frame of the clouds."""
+    if not bag.exists():
+        raise FileNotFoundError(f"there is no bag {bag}")
     command = [str(CLI), "info", str(bag), "--json", "--config", str(config)]
     answer = subprocess.run(command, capture_output=True, text=True, check=False)
     if answer.returncode:
@@ -123,6 +125,8 @@ def read_bag(bag: Path, config: Path, overrides: dict[str, Any]) -> tuple[dict[s
 
     topics = {name: overrides.get(name, info[name] or "") for name in ("cloud_topic", "pose_topic")}
     frames = {topic["name"]: topic["frame_id"] for topic in info["topics"] if "frame_id" in topic}
+    if not frames:
+        raise RuntimeError(f"{bag} has no clouds. `spinlabel label` says how to get some")
     cloud_topic = "/" + topics["cloud_topic"].lstrip("/")
     if cloud_topic not in frames:
         raise RuntimeError(f"choose cloud_topic:= among the clouds of {bag}: {list(frames)}")
