@@ -136,10 +136,22 @@ impl LineChart<'_> {
             .build_cartesian_2d(x, y)?;
         // Rounding to f32 drops the stray digits that ticks pick up.
         let tick = |value: &f64| (*value as f32).to_string();
+        // On a logarithmic axis, a number at every tick would run into the next.
+        let sparse_tick = |value: &f64| {
+            let is_round = tick(value)
+                .trim_matches(['0', '.'])
+                .parse::<u8>()
+                .is_ok_and(|digit| [1, 2, 5].contains(&digit));
+            if is_round || self.axes == Axes::Linear {
+                tick(value)
+            } else {
+                String::new()
+            }
+        };
         (chart.configure_mesh())
             .x_desc(self.x_label)
             .y_desc(self.y_label)
-            .x_label_formatter(&tick)
+            .x_label_formatter(&sparse_tick)
             .y_label_formatter(&tick)
             .label_style((FONT, 16))
             .light_line_style(TRANSPARENT)

@@ -94,11 +94,11 @@ impl Site {
                 self.dice.maybe(0.3, 0.3, 1.2) - 1.0,
                 self.dice.scale(1.0, 18.0),
             );
-            self.queue(edge, out, gap, 0.01);
+            self.queue(edge, out, gap, 0.03);
             lane += out - 1.0;
         }
         while lane > 0.9 - self.scene.terrain.road.half_width {
-            self.queue(edge, lane, 40.0 / bustle, 0.035);
+            self.queue(edge, lane, 40.0 / bustle, 0.07);
             lane -= 3.2;
         }
         let cyclist = |dice: &mut Dice| people::two_wheeler(true, dice);
@@ -115,6 +115,10 @@ impl Site {
         let walk = [strip + 0.3, boundary - 0.3];
         self.crowd(edge, walk, 30.0 / bustle);
         self.scatter(CLUTTER, edge, [edge.span, walk], 30.0, clutter::street);
+        let bicycle = |dice: &mut Dice| people::two_wheeler(false, dice);
+        for spot in self.spots(edge.span, [boundary - 0.45, boundary - 0.2], 70.0 / bustle) {
+            self.put(PERSON, edge, spot, 0.0, bicycle);
+        }
         for spot in self.spots(edge.span, [0.25, boundary], 13.0) {
             let yaw = self.dice.normal(0.5);
             self.put(POLE, edge, spot, yaw, poles::any);
@@ -246,12 +250,12 @@ impl Site {
 
     fn garden(&mut self, edge: &Edge, along: Span, [boundary, front]: Span) {
         let border = |inset: f32| along.map(|along| [along, boundary + inset]);
-        if self.dice.chance(0.55) {
+        if self.dice.chance(0.45) {
             let barrier = Barrier::garden(&mut self.dice);
             self.fence(edge, border(0.0), barrier);
         }
-        if self.dice.chance(0.45) {
-            let inset = self.dice.between(-0.05, 0.45);
+        if self.dice.chance(0.55) {
+            let inset = self.dice.between(-0.2, 0.35);
             self.hedge(edge, border(inset));
         }
         if self.dice.chance(0.2) {

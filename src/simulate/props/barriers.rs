@@ -34,16 +34,16 @@ impl Barrier {
             rails: 2,
         };
         match dice.count(0, 9) {
-            0..=3 => fence,
-            4..=5 => Self::mesh(dice),
-            6..=7 => Self {
+            0..=4 => fence,
+            5..=6 => Self::mesh(dice),
+            7 => Self {
                 panel: [plinth, dice.between(0.9, 1.9)],
                 infill: Material::Rough {
-                    depth: dice.scale(0.03, 0.2),
+                    depth: dice.scale(0.02, 0.12),
                 },
                 ..fence
             },
-            _ => Self::wall(dice.scale(0.35, 1.6), dice),
+            _ => Self::wall(dice.scale(0.3, 1.5), dice),
         }
     }
 
@@ -53,7 +53,7 @@ impl Barrier {
             panel: [0.05, dice.between(1.0, 2.2)],
             thickness: 0.01,
             infill: Material::Mesh {
-                cover: dice.scale(0.08, 0.55),
+                cover: dice.scale(0.05, 0.5),
             },
             post: dice.between(0.05, 0.09),
             rails: dice.count(0, 3),

@@ -81,7 +81,7 @@ fn conifer(height: f32, trunk: f32, dice: &mut Dice) -> Vec<Solid> {
 }
 
 pub fn bush(height: f32, dice: &mut Dice) -> Vec<Solid> {
-    let wildness = dice.maybe(0.85, 0.05, 0.9) * (0.4 + 0.3 * height).min(1.2);
+    let wildness = dice.between(0.03, 0.9) * (0.4 + 0.3 * height).min(1.2);
     let (leaves, width) = (
         leaves(wildness, dice),
         height.powf(0.7) * dice.between(0.8, 1.8),
@@ -123,11 +123,12 @@ pub struct Hedge {
 
 impl Hedge {
     pub fn new(dice: &mut Dice) -> Self {
-        let wildness = dice.scale(0.008, 0.7);
-        let height = dice.between(0.6, 2.3) + dice.maybe(0.2, 0.3, 1.8);
+        let height = dice.between(0.7, 1.6) + dice.maybe(0.35, 0.2, 2.0);
+        // Tall hedges are seldom kept as neat as low ones.
+        let wildness = dice.scale(if height < 1.8 { 0.015 } else { 0.12 }, 0.7);
         Self {
             height,
-            depth: dice.between(0.5, 1.0) + 0.2 * height + wildness,
+            depth: dice.between(0.2, 0.6) + 0.2 * height + wildness,
             wildness,
             leaves: leaves(wildness, dice),
         }
@@ -140,7 +141,7 @@ impl Hedge {
             dice.within(ragged),
             self.height * (1.0 + dice.within(ragged)),
         );
-        let radius = 0.15 + self.wildness;
+        let radius = 0.06 + self.wildness;
         let body = Solid::cuboid(centered(length + radius), [face, self.depth], [-0.1, top]);
         let mut solids = vec![body.rounded([radius; 3]).made_of(self.leaves)];
         for _ in 0..(self.wildness * 8.0) as u32 {

@@ -38,7 +38,7 @@ fn sign(dice: &mut Dice) -> Vec<Solid> {
     let mut top = dice.between(2.2, 3.5) - dice.maybe(0.15, 0.6, 1.0);
     let mut solids = vec![mast(dice.between(0.06, 0.1), top, dice)];
     for _ in 0..dice.count(1, 2) {
-        let (width, height) = (dice.scale(0.4, 1.2), dice.between(0.25, 0.75));
+        let (width, height) = (dice.scale(0.4, 1.6), dice.between(0.25, 0.9));
         let middle = top - height / 2.0;
         solids.push(match dice.chance(0.4) {
             true => Solid::rod([0.04, 0.0, middle], [0.07, 0.0, middle], height + 0.1),

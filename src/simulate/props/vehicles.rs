@@ -124,7 +124,7 @@ fn glazed(x: Span, width: f32, z: Span, dice: &mut Dice) -> Solid {
 }
 
 fn truck(dice: &mut Dice) -> Vehicle {
-    let length = dice.scale(5.5, 16.0);
+    let length = dice.scale(5.5, 9.5) + dice.maybe(0.25, 2.0, 7.0);
     let (front, width) = (length / 2.0, (1.7 + 0.08 * length).min(2.55));
     let (deck, cab) = (dice.between(0.8, 1.25), front - dice.between(1.7, 2.3));
     let top = deck + dice.between(0.5, 0.9) + dice.maybe(0.75, 1.3, 2.0);
@@ -149,6 +149,15 @@ fn truck(dice: &mut Dice) -> Vehicle {
             [0.42, 0.58],
         ),
     ];
+    if dice.chance(0.3) {
+        // A tail lift, or a ramp.
+        let platform = around(dice.between(0.2, deck), 0.1);
+        solids.push(Solid::cuboid(
+            [-front - 1.7, -front],
+            centered(width - 0.1),
+            platform,
+        ));
+    }
     let axles = [front - 1.2, -0.5 * front, -0.5 * front - 1.2];
     solids.extend(wheels(
         &axles[..2 + usize::from(length > 8.0)],
