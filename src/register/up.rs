@@ -11,7 +11,9 @@ use rand_pcg::Pcg32;
 use std::cmp::Ordering;
 
 const SAMPLE: usize = 1000;
-const REACH: f32 = 80.0;
+/// The ranges that are sampled. Nearer, points are so dense that any clutter passes for a plane.
+const NEAREST: f32 = 1.5;
+const FARTHEST: f32 = 80.0;
 const TRIALS: usize = 192;
 /// Points this near a plane lie on it; those `CLEAR` of it are on one side. In meters.
 const THICKNESS: f32 = 0.08;
@@ -133,7 +135,16 @@ impl UpFinder {
             }
             plane = fitted.facing(&expected);
         }
-        let support = Sides::of(&plane, &self.sample).score() / self.sample.len() as f32;
+        let sides = Sides::of(&plane, &self.sample);
+        // Ground is a thin layer. The lower edge of a heap of clutter is not.
+        if sides.on < sides.beside {
+            return None;
+        }
+        let support = sides.score() / self.sample.len() as f32;
+        // A plane through the sensor is the edge of its view. One through base_link is plain.
+        if plane.offset.abs() < 0.3 && support < PLAIN_SUPPORT {
+            return None;
+        }
         let up = if self.is_upside_down(&plane) {
             -plane.normal
         } else {
@@ -192,12 +203,14 @@ impl UpFinder {
             .collect();
         depths.sort_unstable_by(|a, b| b.total_cmp(a));
         // A floor shows as a thin layer of the deepest points, a room's height down.
-        let has_floor = [(5, 0.04), (15, 0.12)]
-            .into_iter()
-            .any(|(percent, thickness)| {
-                let (bottom, top) = (depths[count / 100], depths[count * percent / 100]);
-                bottom - top < thickness && top > 2.0_f32.max(-plane.offset - CLEAR)
-            });
+        let is_layer = |percent: usize, thickness: f32, under_origin: f32| {
+            let (bottom, top) = (depths[count / 100], depths[count * percent / 100]);
+            bottom - top < thickness && top > 2.0_f32.max(under_origin - plane.offset)
+        };
+        let has_floor = is_layer(5, 0.04, -CLEAR)
+            || is_layer(15, 0.12, -CLEAR)
+            || is_layer(3, 0.15, 1.2)
+            || is_layer(2, 0.03, 1.2);
         (is_wide || depths[count / 20] > 5.0) && !has_floor
     }
 
@@ -233,6 +246,8 @@ fn stacked_pairs(points: &Scan) -> u32 {
 
 struct Sides {
     on: u32,
+    /// Off the plane, but not clear of it.
+    beside: u32,
     above: u32,
     below: u32,
 }
@@ -246,6 +261,7 @@ impl Sides {
     fn count(plane: Plane, points: &Scan) -> Self {
         let mut sides = Self {
             on: 0,
+            beside: 0,
             above: 0,
             below: 0,
         };
@@ -255,11 +271,12 @@ impl Sides {
             sides.above = sides.above.wrapping_add((height > CLEAR).into());
             sides.below = sides.below.wrapping_add((height < -CLEAR).into());
         }
+        sides.beside = points.len() as u32 - sides.on - sides.above - sides.below;
         sides
     }
 
     fn score(&self) -> f32 {
-        self.on as f32 - self.above.min(self.below) as f32
+        self.on as f32 - self.above.min(self.below) as f32 - self.beside as f32 / 4.0
     }
 }
 
@@ -271,11 +288,15 @@ fn draw(scan: &Scan, drawn: &mut Vec<(u32, [f32; 3])>) {
         let mixed = bits.wrapping_mul(0x9e37_79b1);
         (mixed ^ (mixed >> 15)).wrapping_mul(0x85eb_ca6b)
     };
-    let measured = scan
-        .x
-        .iter()
-        .fold(0_u32, |count, x| count.wrapping_add((!x.is_nan()).into()));
-    let limit = (u32::MAX / measured.max(1)).saturating_mul(SAMPLE as u32);
+    let is_in_range = |x: f32, y: f32, z: f32| {
+        let squared = x * x + y * y + z * z;
+        (squared > NEAREST * NEAREST) & (squared < FARTHEST * FARTHEST)
+    };
+    let mut in_range = 0_u32;
+    for [x, y, z] in scan.points() {
+        in_range = in_range.wrapping_add(is_in_range(x, y, z).into());
+    }
+    let limit = (u32::MAX / in_range.max(1)).saturating_mul(SAMPLE as u32);
     for ((x, y), z) in scan
         .x
         .chunks(BLOCK)
@@ -284,8 +305,7 @@ fn draw(scan: &Scan, drawn: &mut Vec<(u32, [f32; 3])>) {
     {
         let mut is_drawn = [0_u8; BLOCK];
         for (((is_drawn, &x), &y), &z) in is_drawn.iter_mut().zip(x).zip(y).zip(z) {
-            *is_drawn =
-                u8::from((hash(x, y, z) <= limit) & (x * x + y * y + z * z < REACH * REACH));
+            *is_drawn = u8::from((hash(x, y, z) <= limit) & is_in_range(x, y, z));
         }
         // Few are drawn, so look at eight flags at a time.
         for (eighth, flags) in is_drawn.as_chunks().0.iter().enumerate() {

@@ -2,6 +2,8 @@
 
 use crate::rig::*;
 use nalgebra::{Isometry3, Vector3};
+use rand::prelude::*;
+use rand_pcg::Pcg32;
 use spinlabel::{
     cloud::Cloud,
     engine::UpSource,
@@ -193,4 +195,19 @@ fn an_honest_ins_is_believed_however_the_lidar_is_turned() {
             assert_eq!(notices(&engine), [""; 0], "{roll}°, {pitch}°");
         }
     }
+}
+
+#[test]
+fn a_heap_of_clutter_is_no_ground() {
+    let mut random = Pcg32::seed_from_u64(0);
+    let mut point = || [4.0, 4.0, 0.5].map(|size| random.random_range(-size..size));
+    let heap: Scan = std::iter::repeat_with(&mut point).take(20_000).collect();
+    let mut engine = engine();
+    engine
+        .label(&Cloud::from_scan(&moved(
+            &heap,
+            leaning(20.0, 0.0).pose(0.0).inverse(),
+        )))
+        .unwrap();
+    assert_eq!(engine.status().up_source, UpSource::Assumed);
 }
