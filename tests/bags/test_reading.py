@@ -139,6 +139,14 @@ def test_corruption_is_not_taken_for_a_cut(is_packed, spinlabel, scans, tmp_path
     assert list(tmp_path.iterdir()) == [file]
 
 
+def test_an_unfinished_transaction_is_reported(spinlabel, scans, tmp_path):
+    file = only_file(write_ros2(tmp_path / "in", drive(scans), "SQLITE3"))
+    file.write_bytes(file.read_bytes() + bytes(8192))
+    report = spinlabel.label(file, tmp_path / "out")
+    assert report["scans"] == 12
+    assert "cut off" in report["damage"][0]
+
+
 def test_write_ahead_log_of_a_killed_recorder(spinlabel, scans, is_labeled_alike, tmp_path):
     source = only_file(write_ros2(tmp_path / "whole", drive(scans), "SQLITE3"))
     live = sqlite3.connect(tmp_path / "live.db3", isolation_level=None)

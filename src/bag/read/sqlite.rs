@@ -8,7 +8,6 @@ use crate::{
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
 use std::{
-    cmp::Ordering,
     collections::HashMap,
     io::{ErrorKind, Read},
     path::Path,
@@ -81,10 +80,11 @@ pub fn scan(path: &Path, stream: Option<Box<dyn Read>>, visit: Visit) -> Result<
         copy = Some(whole_pages);
     }
     let path = copy.as_ref().map_or(path, |copy| copy.path());
-    let fit = sizes.actual.cmp(&sizes.declared);
-    match read(path, fit.is_eq(), visit) {
-        Ok(()) if fit == Ordering::Less && !side_file(path, "-wal") => bail!(CutOff),
-        Err(error) if fit.is_ne() && error.is::<rusqlite::Error>() => bail!(CutOff),
+    // A file that is longer than it says holds part of a transaction that was never committed.
+    let is_sound = sizes.actual == sizes.declared;
+    match read(path, is_sound, visit) {
+        Ok(()) if !is_sound && !side_file(path, "-wal") => bail!(CutOff),
+        Err(error) if !is_sound && error.is::<rusqlite::Error>() => bail!(CutOff),
         result => result,
     }
 }
