@@ -5,6 +5,7 @@
 //! points. Only where something uses it, [`Odometry`] ties scans together for the [`Window`].
 
 mod frames;
+mod ground;
 mod ins;
 mod level;
 mod locate;
@@ -12,6 +13,7 @@ mod matching;
 mod odometry;
 mod plane;
 mod pose;
+mod sample;
 mod track;
 mod up;
 mod window;
