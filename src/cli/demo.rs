@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(short, long, value_name = "DIR", default_value = "demo")]
     output: PathBuf,
     /// Which street to drive along
-    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     #[command(flatten)]
     options: Options,

@@ -40,7 +40,9 @@ fn the_demo_can_be_repeated_and_its_bag_labeled_and_drawn() {
 
     let comparison = picture(folder.path().join("demo/comparison.png"));
     for (_, class) in Classes::standard().iter() {
-        assert!(comparison.find(class.color).len() > 50, "no {}", class.name);
+        let mut in_truth = comparison.find(class.color);
+        in_truth.retain(|&(x, _)| x < comparison.width / 2);
+        assert!(in_truth.len() > 50, "no {}", class.name);
     }
 
     let report = run("label demo/drive -o labeled --labeled-only").unwrap();
