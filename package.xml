@@ -7,7 +7,7 @@
     The built-in models `default` and `paper` derive from non-commercial data and are CC-BY-NC-SA-4.0.
   </description>
   <!-- The format demands an address. This one is reserved and reaches nobody. -->
-  <maintainer email="spinlabel@example.invalid">The spinlabel project</maintainer>
+  <maintainer email="spinlabel@example.invalid">The spinlabel authors</maintainer>
   <license>MIT OR Apache-2.0</license>
   <license>CC-BY-NC-SA-4.0</license>
 

@@ -23,3 +23,11 @@ jobs:
       - uses: dtolnay/rust-toolchain@stable
       - run: . /opt/ros/${{ matrix.distro }}/setup.bash && scripts/test
         shell: bash
+
+  licenses:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          command: check licenses
