@@ -10,6 +10,8 @@ pub mod evaluate;
 pub mod files;
 pub mod messages;
 pub mod model;
+#[cfg(feature = "python")]
+mod python;
 pub mod register;
 pub mod render;
 pub mod scan;

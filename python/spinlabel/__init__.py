@@ -1,0 +1,13 @@
+"""Labels every point of a lidar scan in real time on one CPU core.
+
+labeler = spinlabel.Labeler()
+result = labeler.label(points)  # N x 3 or more, in meters
+ground = points[result.labels == labeler.names.index("ground")]
+"""
+
+from ._bag import Report, label_bag
+from ._labeler import Labeled, Labeler
+from ._native import VERSION
+
+__all__ = ["Labeled", "Labeler", "Report", "label_bag"]
+__version__ = VERSION

@@ -1,0 +1,64 @@
+"""From whatever NumPy takes to the bytes and numbers that the engine takes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._native import MAX_POINTS
+
+# Rows that lie further apart, in bytes, are packed first.
+MAX_STEP = 128
+
+
+def as_rows(values: ArrayLike) -> tuple[NDArray[np.uint8], tuple[int, int, int, bool]]:
+    """The points' bytes and their layout: step, columns, item size and whether big-endian."""
+    points = np.asarray(values)
+    if points.dtype.kind not in "fiu":
+        raise TypeError(f"points must be an N x 3 array of real numbers, not of {points.dtype}")
+    if points.ndim != 2 or points.shape[1] < 3:
+        raise ValueError(f"points must be N x 3 or wider, not of shape {points.shape}")
+    if len(points) > MAX_POINTS:
+        raise ValueError(f"there are {len(points)} points; the limit is {MAX_POINTS}")
+    if points.dtype.char not in "fd":
+        points = points[:, :4].astype(np.float64)
+    data = in_place(points)
+    if data is None:
+        points = packed(points[:, :4])
+        data = points.reshape(-1).view(np.uint8)
+    step = len(data) // max(len(points), 1)
+    return data, (step, points.shape[1], points.itemsize, points.dtype.str[0] == ">")
+
+
+def in_place(points: NDArray[Any]) -> NDArray[np.uint8] | None:
+    """Whole rows without a copy, even if `points` is only their first columns."""
+    step, gap = points.strides
+    if gap != points.itemsize or not gap * points.shape[1] <= step <= MAX_STEP:
+        return None
+    if points.flags.c_contiguous:
+        return points.reshape(-1).view(np.uint8)
+    base = points.base
+    if not isinstance(base, np.ndarray) or not base.flags.c_contiguous or base.dtype.hasobject:
+        return None
+    start, size = points.ctypes.data - base.ctypes.data, step * len(points)
+    data = np.asarray(base).reshape(-1).view(np.uint8)[start : start + size]
+    return data if len(data) == size else None
+
+
+def packed(points: NDArray[Any]) -> NDArray[Any]:
+    # NumPy copies a few long columns several times as fast as many short rows.
+    copy = np.empty(points.shape, points.dtype.char)
+    for column in range(points.shape[1]):
+        copy[:, column] = points[:, column]
+    return copy
+
+
+def as_pose(values: ArrayLike) -> list[list[float]]:
+    """The upper three rows of the matrix."""
+    pose = np.asarray(values, np.float64)
+    if pose.shape not in [(3, 4), (4, 4)]:
+        raise ValueError(f"the pose must be a 4 x 4 or 3 x 4 matrix, not of shape {pose.shape}")
+    rows: list[list[float]] = pose.tolist()
+    if rows[3:] and [round(value, 4) for value in rows[3]] != [0, 0, 0, 1]:
+        raise ValueError(f"the pose's last row must be 0 0 0 1, not {rows[3]}; is it transposed?")
+    return rows[:3]

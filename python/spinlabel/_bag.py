@@ -1,0 +1,61 @@
+"""Bags."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from . import _native
+from ._settings import Setting, StrPath, to_json
+
+
+class Report(NamedTuple):
+    """What labeling a bag did, as `spinlabel label --json` prints it."""
+
+    output: Path
+    cloud_topic: str
+    pose_topic: str | None
+    labeled_topic: str
+    scans: int
+    skipped: int
+    """Clouds that could not be labeled; a warning has the cause."""
+    up_sources: dict[str, int]
+    copied: int
+    """Original messages that the output holds unchanged."""
+    damage: list[str]
+    """What is cut off or missing in the input."""
+    warnings: list[str]
+    seconds: float
+
+
+def label_bag(
+    input: StrPath,
+    output: StrPath,
+    *,
+    model: StrPath | None = None,
+    config: StrPath | None = None,
+    cloud_topic: str | None = None,
+    pose_topic: str | None = None,
+    labeled_topic: str | None = None,
+    labeled_only: bool = False,
+    storage: Literal["mcap", "mcap-zstd", "sqlite3"] | None = None,
+    force: bool = False,
+    progress: Callable[[int, int], object] | None = None,
+    **settings: Setting,
+) -> Report:
+    """Labels every cloud of a bag and writes a rosbag2, as `spinlabel label` does.
+
+    `progress` gets the number of messages done and their total. After any exception, whether from
+    it, from Ctrl-C or from the bag, there is no output.
+    """
+    options = {
+        "cloud_topic": cloud_topic,
+        "pose_topic": pose_topic,
+        "labeled_topic": labeled_topic,
+        "labeled_only": labeled_only,
+        "storage": storage,
+        "force": force,
+    }
+    changes = to_json({"model": model, **settings})
+    report = json.loads(_native.label_bag(input, output, config, changes, options, progress))
+    return Report(**{**report, "output": Path(output)})

@@ -1,0 +1,36 @@
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import Literal, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["MAX_POINTS", "VERSION", "Labeler", "is_bag", "label_bag", "run"]
+
+MAX_POINTS: int
+VERSION: str
+
+@final
+class Labeler:
+    def __new__(cls, config: str | PathLike[str] | None, changes: str) -> Labeler: ...
+    @property
+    def classes(self) -> list[tuple[str, tuple[int, int, int]]]: ...
+    def label(
+        self,
+        rows: NDArray[np.uint8],
+        layout: tuple[int, int, int, bool],
+        pose: Sequence[Sequence[float]] | None,
+    ) -> tuple[
+        NDArray[np.uint8], NDArray[np.float32], Literal["ins", "scan", "assumed"], list[str]
+    ]: ...
+
+def is_bag(path: str | PathLike[str]) -> bool: ...
+def label_bag(
+    input: str | PathLike[str],
+    output: str | PathLike[str],
+    config: str | PathLike[str] | None,
+    changes: str,
+    options: dict[str, str | bool | None],
+    progress: Callable[[int, int], object] | None,
+) -> str: ...
+def run(args: Sequence[str]) -> int: ...

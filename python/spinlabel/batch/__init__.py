@@ -1,0 +1,1 @@
+"""`spinlabel-batch`: many bags, spread over a Ray cluster."""
