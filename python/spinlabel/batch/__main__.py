@@ -64,8 +64,6 @@ def prepare(args: argparse.Namespace) -> list[Job]:
     if not importlib.util.find_spec("ray"):
         raise ValueError("Ray is missing; install spinlabel with its extra: pip install '.[ray]'")
     Labeler(args.model, config=args.config, threads=args.threads, history=args.history)
-    if not args.address and not args.workers and args.threads > (os.cpu_count() or 1):
-        raise ValueError(f"--threads {args.threads} is more than this machine has CPUs")
     inputs = args.inputs + (read_list(args.list) if args.list else [])
     if real(args.output) in map(real, inputs):
         raise ValueError(f"{args.output} is an input too; choose another folder, or one inside it")
@@ -105,7 +103,7 @@ def label(args: argparse.Namespace, options: dict[str, Any], entries: dict[Job, 
     if not todo:
         return
     with (
-        cluster.connect(args.address, args.workers and args.workers * args.threads),
+        cluster.connect(args.address, args.workers, args.threads),
         contextlib.closing(cluster.run(todo, options, args.threads)) as outcomes,
     ):
         for count, (job, outcome) in enumerate(outcomes, 1):

@@ -43,18 +43,22 @@ def private_environment() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def connect(address: str | None, cpus: int | None) -> Iterator[None]:
+def connect(address: str | None, workers: int | None, threads: int) -> Iterator[None]:
     """Joins the cluster at `address`, or starts a local one."""
     with contextlib.ExitStack() as stack:
         local: dict[str, Any] = {}
         if not address:
             stack.enter_context(private_environment())
+            cpus = workers and workers * threads
             # Only reports pass through the object store.
             local = {"num_cpus": cpus, "include_dashboard": False, "object_store_memory": 80 << 20}
         import ray
 
         stack.callback(ray.shutdown)
         ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False, **local)
+        # A cluster may yet grow, but here the jobs would wait forever.
+        if local and ray.cluster_resources()["CPU"] < threads:
+            raise ValueError(f"--threads {threads} is more than this machine has CPUs")
         yield
 
 
