@@ -7,9 +7,10 @@ from pathlib import Path
 
 
 def start(program, *args, **options):
-    command = [Path(sys.executable).with_name(program), *map(str, args)]
+    # A shell's background jobs inherit that Ctrl-C is ignored.
+    command = ["env", "--default-signal=INT", Path(sys.executable).with_name(program), *args]
     pipe = subprocess.PIPE
-    return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, **options)
+    return subprocess.Popen(list(map(str, command)), stdout=pipe, stderr=pipe, text=True, **options)
 
 
 def finish(process):
