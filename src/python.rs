@@ -72,7 +72,6 @@ impl Labeler {
                 engine,
                 stamp: 0,
                 has_poses: false,
-                buffer: Vec::new(),
             }),
         })
     }
@@ -113,8 +112,6 @@ struct Drive {
     engine: Engine,
     stamp: Stamp,
     has_poses: bool,
-    /// A cloud owns its bytes. Fresh ones would cost a page fault every 256 points.
-    buffer: Vec<u8>,
 }
 
 impl Drive {
@@ -136,12 +133,8 @@ impl Drive {
             None => {}
         }
         self.has_poses = pose.is_some();
-        cloud.data = std::mem::take(&mut self.buffer);
-        data.clone_into(&mut cloud.data);
-        let labeled = engine.label(&cloud)?;
-        let labels = labeled.labels();
+        let labels = engine.label_borrowed(&cloud, data)?;
         let (label, confidence) = (labels.label.clone(), labels.confidence.clone());
-        self.buffer = cloud.data;
         let status = engine.status();
         let notices = status.notices.iter().map(ToString::to_string).collect();
         Ok((label, confidence, status.up_source.to_string(), notices))

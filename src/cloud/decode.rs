@@ -23,7 +23,17 @@ impl Cloud {
     /// Returns the scan's origin in the cloud's frame. That is zero unless the points lie far
     /// from it, as in a map or in UTM: then it is amid them, and `f32` loses nothing.
     pub fn decode(&self, scan: &mut Scan, with_intensity: bool) -> Result<[f64; 3]> {
-        let layout = Layout::check(self)?;
+        self.decode_from(&self.data, scan, with_intensity)
+    }
+
+    /// With `data` in place of the cloud's own.
+    pub(crate) fn decode_from(
+        &self,
+        data: &[u8],
+        scan: &mut Scan,
+        with_intensity: bool,
+    ) -> Result<[f64; 3]> {
+        let layout = Layout::over(self, data)?;
         scan.intensity.clear();
         for coordinate in [&mut scan.x, &mut scan.y, &mut scan.z] {
             coordinate.resize(self.len(), 0.0);
@@ -37,14 +47,23 @@ impl Cloud {
             layout.require("z")?,
         ];
         let origin = local_origin(layout, xyz);
-        let is_plain = |axis: usize| {
-            xyz[axis].datatype == Datatype::F32
-                && xyz[axis].bytes().start == xyz[0].bytes().start + 4 * axis
+        let offset = xyz[0].offset as usize;
+        let is_plain = |datatype: Datatype| {
+            let follows = |axis: usize| xyz[axis].bytes().start == offset + datatype.size() * axis;
+            !self.is_bigendian && (0..3).all(|axis| xyz[axis].datatype == datatype && follows(axis))
         };
-        if !self.is_bigendian && origin == [0.0; 3] && (0..3).all(is_plain) {
-            decode_plain(layout, xyz[0].offset as usize, scan);
+        if origin == [0.0; 3] && is_plain(Datatype::F32) {
+            decode_plain(layout, offset, scan);
+        } else if is_plain(Datatype::F64) {
+            // NumPy's usual type.
+            decode_any(layout, origin, scan, |point| {
+                bytemuck::pod_read_unaligned::<[u64; 3]>(&point[offset..offset + 24])
+                    .map(|bits| f64::from_bits(u64::from_le(bits)))
+            });
         } else {
-            decode_any(layout, xyz, origin, scan);
+            decode_any(layout, origin, scan, |point| {
+                xyz.map(|field| layout.value(point, field))
+            });
         }
         if with_intensity {
             let field = layout
@@ -90,11 +109,11 @@ fn decode_plain(layout: Layout, offset: usize, scan: &mut Scan) {
     }
 }
 
-fn decode_any(layout: Layout, xyz: [&Field; 3], origin: [f64; 3], scan: &mut Scan) {
-    for (index, point) in layout.points().enumerate() {
-        let point = xyz.map(|field| layout.value(point, field));
-        [scan.x[index], scan.y[index], scan.z[index]] = localize(point, origin);
-    }
+fn decode_any(layout: Layout, origin: [f64; 3], scan: &mut Scan, read: impl Fn(&[u8]) -> [f64; 3]) {
+    let (x, y, z) = (&mut scan.x[..], &mut scan.y[..], &mut scan.z[..]);
+    layout.points().enumerate().for_each(|(index, point)| {
+        [x[index], y[index], z[index]] = localize(read(point), origin);
+    });
 }
 
 #[inline(always)]

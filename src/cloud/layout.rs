@@ -12,6 +12,7 @@ const MAX_FIELDS: usize = 1024;
 #[derive(Clone, Copy)]
 pub(crate) struct Layout<'a> {
     pub cloud: &'a Cloud,
+    data: &'a [u8],
     /// Bytes per point.
     pub step: usize,
     /// Bytes of points in a run, and from one run to the next.
@@ -21,8 +22,13 @@ pub(crate) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn check(cloud: &'a Cloud) -> Result<Self> {
+        Self::over(cloud, &cloud.data)
+    }
+
+    /// With `data` in place of the cloud's own.
+    pub fn over(cloud: &'a Cloud, data: &'a [u8]) -> Result<Self> {
         let Cloud { width, height, .. } = *cloud;
-        let (step, size) = (cloud.point_step as usize, cloud.data.len());
+        let (step, size) = (cloud.point_step as usize, data.len());
         ensure!(
             cloud.len() <= MAX_POINTS,
             "the cloud has {width} x {height} points; the limit is {MAX_POINTS}"
@@ -39,6 +45,7 @@ impl<'a> Layout<'a> {
         if cloud.is_empty() {
             return Ok(Self {
                 cloud,
+                data,
                 step: step.max(1),
                 run: 0,
                 stride: 1,
@@ -58,6 +65,7 @@ impl<'a> Layout<'a> {
         if size == row * rows {
             return Ok(Self {
                 cloud,
+                data,
                 step,
                 run: size,
                 stride: size,
@@ -71,6 +79,7 @@ impl<'a> Layout<'a> {
         );
         Ok(Self {
             cloud,
+            data,
             step,
             run: row,
             stride,
@@ -79,7 +88,7 @@ impl<'a> Layout<'a> {
 
     /// Stretches of points with no row padding between them.
     pub fn runs(self) -> impl Iterator<Item = &'a [u8]> {
-        let runs = self.cloud.data.chunks(self.stride);
+        let runs = self.data.chunks(self.stride);
         let count = if self.run == 0 { 0 } else { usize::MAX };
         runs.take(count).map(move |run| &run[..self.run])
     }
@@ -90,7 +99,7 @@ impl<'a> Layout<'a> {
 
     pub fn point(self, index: usize) -> &'a [u8] {
         let byte = index * self.step;
-        &self.cloud.data[byte / self.run * self.stride + byte % self.run..][..self.step]
+        &self.data[byte / self.run * self.stride + byte % self.run..][..self.step]
     }
 
     pub fn require(self, name: &str) -> Result<&'a Field> {

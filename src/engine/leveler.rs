@@ -36,11 +36,14 @@ impl Leveler {
     pub fn decode(
         &mut self,
         cloud: &Cloud,
+        data: &[u8],
         settings: &Settings,
         with_intensity: bool,
     ) -> Result<()> {
         self.has_times = None;
-        self.origin = cloud.decode(&mut self.scan, with_intensity)?.into();
+        self.origin = cloud
+            .decode_from(data, &mut self.scan, with_intensity)?
+            .into();
         if settings.body_min != settings.body_max {
             let [a, b] = [settings.body_min, settings.body_max]
                 .map(|c| (Vector3::from(c) - self.origin).cast());

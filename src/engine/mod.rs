@@ -159,6 +159,15 @@ impl Engine {
         self.label_with(cloud, Some(pose))
     }
 
+    /// As [`label`](Self::label), for points that `cloud` describes but `data` holds. They are not
+    /// deskewed.
+    pub fn label_borrowed(&mut self, cloud: &Cloud, data: &[u8]) -> Result<&Labels> {
+        self.is_front_decoded = false;
+        self.decode(cloud, data)?;
+        self.run(cloud, false, None)?;
+        Ok(&self.labels)
+    }
+
     pub fn status(&self) -> Status {
         Status {
             registered_origin: self.memory.window.origin(),
@@ -187,7 +196,7 @@ impl Engine {
                 self.locator
                     .forget_after(after(previous, -0.3).max(after(stamp, 0.3)));
             }
-            if let Err(error) = self.decode(&cloud) {
+            if let Err(error) = self.decode(&cloud, &cloud.data) {
                 return Some(Err(error));
             }
         }
@@ -230,7 +239,7 @@ impl Engine {
         pose: Option<&Isometry3<f64>>,
     ) -> Result<Labeled<'a>> {
         self.is_front_decoded = false;
-        self.decode(cloud)?;
+        self.decode(cloud, &cloud.data)?;
         self.run(cloud, false, pose)?;
         Ok(Labeled {
             engine: self,
@@ -238,10 +247,11 @@ impl Engine {
         })
     }
 
-    fn decode(&mut self, cloud: &Cloud) -> Result<()> {
+    fn decode(&mut self, cloud: &Cloud, data: &[u8]) -> Result<()> {
         let start = Instant::now();
         self.leveler.decode(
             cloud,
+            data,
             &self.settings,
             self.segmenter.model().uses_intensity(),
         )?;
