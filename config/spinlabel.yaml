@@ -18,6 +18,8 @@
     pose_convention: auto
     # Seconds that a scan waits for a late pose.
     pose_wait: 0.2
+    # Roughly where up is in the cloud's frame, if tf has no mount. Upside down: [0.0, 0.0, -1.0].
+    lidar_up: [0.0, 0.0, 1.0]
 
     # Undo the lidar's motion during a scan. Switch it off if the driver does so already.
     deskew: true

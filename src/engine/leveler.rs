@@ -88,7 +88,7 @@ impl Leveler {
         status: &mut Status,
         notices: &mut Notices,
     ) {
-        let mounted_up = locator.mounted_up(&cloud.header);
+        let mounted_up = locator.mounted_up(&cloud.header, settings);
         self.up.sample(&self.scan);
         (status.pose_age, status.deskewed) = (None, false);
         let trusted = locator

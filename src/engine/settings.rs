@@ -18,6 +18,7 @@ pub struct Settings {
     pub ins_frame: String,
     pub pose_convention: Convention,
     pub pose_wait: f64,
+    pub lidar_up: [f64; 3],
     pub deskew: bool,
     pub firing_order_times: bool,
     pub scan_period: f64,
@@ -40,6 +41,7 @@ impl Default for Settings {
             ins_frame: String::new(),
             pose_convention: Convention::Auto,
             pose_wait: 0.2,
+            lidar_up: [0.0, 0.0, 1.0],
             deskew: true,
             firing_order_times: false,
             scan_period: 0.1,
@@ -113,11 +115,19 @@ impl Settings {
         within("window", self.window, 1..=100)?;
         within("history", self.history, 0..=100)?;
         within("min_confidence", self.min_confidence, 0.0..=1.0)?;
-        for (name, corner) in [("body_min", self.body_min), ("body_max", self.body_max)] {
-            corner
+        for (name, vector) in [
+            ("lidar_up", self.lidar_up),
+            ("body_min", self.body_min),
+            ("body_max", self.body_max),
+        ] {
+            vector
                 .into_iter()
                 .try_for_each(|value| within(name, value, -100.0..=100.0))?;
         }
+        ensure!(
+            self.lidar_up.iter().any(|value| value.abs() > 1e-3),
+            "`lidar_up` must have a direction, such as [0.0, 0.0, -1.0]"
+        );
         Ok(())
     }
 }

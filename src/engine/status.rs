@@ -9,7 +9,7 @@ pub enum UpSource {
     Tf,
     /// Estimated from the scan's ground.
     Scan,
-    /// The scan showed no ground, so the lidar is taken to be mounted as tf says, or upright.
+    /// The scan showed no ground, so the lidar is taken to be mounted as tf or `lidar_up` says.
     #[default]
     Assumed,
 }

@@ -15,15 +15,18 @@ const THICKNESS: f32 = 0.08;
 const CLEAR: f32 = 0.25;
 /// The cosine of the steepest ground that is looked for, 50° from the expected up.
 const STEEPEST: f32 = 0.64;
-/// The share of the sample that a ground must hold: if walls bear it out, if they do not
-/// speak against it, and by itself.
-const MIN_SUPPORT: f32 = 0.04;
+/// The share of the sample that a ground must hold: if it is wide and walls do not speak against
+/// it, the same if it is small, and by itself. With less, walls must bear it out.
+pub(super) const MIN_SUPPORT: f32 = 0.04;
 pub(super) const FAIR_SUPPORT: f32 = 0.07;
 pub(super) const PLAIN_SUPPORT: f32 = 0.15;
 
 pub(super) struct Ground {
     pub up: Vector,
+    /// Zero for a plane that is too rough or too bare to count by itself.
     pub support: f32,
+    /// It reaches farther than a room's floor.
+    pub is_wide: bool,
 }
 
 impl Ground {
@@ -50,23 +53,31 @@ impl Ground {
             plane = fitted.facing(&expected);
         }
         let sides = Sides::of(&plane, sample);
-        // Ground is a thin layer. The lower edge of a heap of clutter is not.
-        if sides.on < sides.beside {
-            return None;
-        }
         let support = sides.score() / sample.len() as f32;
         // A plane through the sensor is the edge of its view. One through base_link is plain.
-        if plane.offset.abs() < 0.3 && support < PLAIN_SUPPORT {
+        if plane.normal.dot(&expected) <= STEEPEST
+            || plane.offset.abs() < 0.3 && support < PLAIN_SUPPORT
+        {
             return None;
+        }
+        let is_wide = is_wide(sample, &plane);
+        // Ground is a thin layer. The lower edge of a heap of clutter is not, nor a cambered road.
+        if sides.on < sides.beside || support < MIN_SUPPORT {
+            return (is_wide && plane.offset > 0.0 && support > 0.0).then(|| Self {
+                up: plane.normal.cast(),
+                support: 0.0,
+                is_wide,
+            });
         }
         let up = if is_upside_down(sample, &plane) {
             -plane.normal
         } else {
             plane.normal
         };
-        (support >= MIN_SUPPORT && plane.normal.dot(&expected) > STEEPEST).then(|| Self {
+        Some(Self {
             up: up.cast(),
             support,
+            is_wide,
         })
     }
 }
@@ -97,6 +108,12 @@ fn best_plane(sample: &Scan, expected: &Point, guess: &Point, seed: u64) -> Opti
     scored.max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
+fn is_wide(sample: &Scan, plane: &Plane) -> bool {
+    let is_far_on_plane =
+        |&point: &Point| point.norm() > 12.0 && plane.height(point.into()).abs() < CLEAR;
+    points(sample).filter(is_far_on_plane).count() > sample.len() / 200
+}
+
 /// Whether a plane overhead is the ground. To take a ceiling for ground is the worse mistake,
 /// so the scene must be wider or deeper than a room, and show no floor.
 fn is_upside_down(sample: &Scan, plane: &Plane) -> bool {
@@ -111,9 +128,6 @@ fn is_upside_down(sample: &Scan, plane: &Plane) -> bool {
     if plane.offset > -0.15 || sides.above > allowed_behind + count as u32 / 100 {
         return false;
     }
-    let is_far_on_plane =
-        |&point: &Point| point.norm() > 12.0 && plane.height(point.into()).abs() < CLEAR;
-    let is_wide = points(sample).filter(is_far_on_plane).count() > count / 200;
     let mut depths: Vec<f32> = sample.points().map(|point| -plane.height(point)).collect();
     depths.sort_unstable_by(|a, b| b.total_cmp(a));
     // A floor shows as a thin layer of the deepest points, a room's height down.
@@ -125,7 +139,7 @@ fn is_upside_down(sample: &Scan, plane: &Plane) -> bool {
         || is_layer(15, 0.12, -CLEAR)
         || is_layer(3, 0.15, 1.2)
         || is_layer(2, 0.03, 1.2);
-    (is_wide || depths[count / 20] > 5.0) && !has_floor
+    (is_wide(sample, plane) || depths[count / 20] > 5.0) && !has_floor
 }
 
 struct Sides {

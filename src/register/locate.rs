@@ -108,12 +108,12 @@ impl Locator {
         }
     }
 
-    /// The robot's own up in the cloud's frame, or the cloud's z where tf does not say.
-    pub fn mounted_up(&self, header: &Header) -> Vector {
+    /// The robot's own up in the cloud's frame, or `lidar_up` where tf does not say.
+    pub fn mounted_up(&self, header: &Header, settings: &Settings) -> Vector {
         let mount = self
             .frames
             .mount(BASE_FRAME, frame_name(&header.frame_id), header.stamp);
-        mount.map_or(Vector::z(), |mount| {
+        mount.map_or(Vector::from(settings.lidar_up).normalize(), |mount| {
             mount
                 .at(header.stamp)
                 .inverse_transform_vector(&Vector::z())

@@ -2,7 +2,7 @@
 
 use super::{
     Vector,
-    ground::{FAIR_SUPPORT, Ground, PLAIN_SUPPORT},
+    ground::{FAIR_SUPPORT, Ground, MIN_SUPPORT, PLAIN_SUPPORT},
     sample::sample,
 };
 use crate::scan::Scan;
@@ -36,13 +36,19 @@ impl UpFinder {
 
     /// The ground's normal, looked for around `expected` and its opposite.
     pub fn estimate(&self, expected: &Vector) -> Option<Vector> {
-        let Ground { up, support } = Ground::find(&self.sample, expected)?;
-        // In a small room, a few stray points can pass for a floor.
-        if support > PLAIN_SUPPORT || up.dot(expected).abs() > CAMBER.to_radians().cos() {
-            return Some(up);
+        let Ground {
+            up,
+            support,
+            is_wide,
+        } = Ground::find(&self.sample, expected)?;
+        let is_expected = up.dot(expected).abs() > CAMBER.to_radians().cos();
+        if support > PLAIN_SUPPORT || is_expected {
+            return (support >= MIN_SUPPORT).then_some(up);
         }
+        // In a small room, a few stray points can pass for a floor.
+        let needed = if is_wide { MIN_SUPPORT } else { FAIR_SUPPORT };
         let walls = self.compare_walls(&up, expected);
-        (walls.is_gt() || walls.is_eq() && support > FAIR_SUPPORT).then_some(up)
+        (walls.is_gt() || walls.is_eq() && support >= needed).then_some(up)
     }
 
     /// The angle in degrees between the claim and the ground, if no slope can explain it.

@@ -168,3 +168,23 @@ fn a_malformed_cloud_is_refused_by_its_cause_and_the_next_is_labeled() {
         assert_eq!(engine.flush().unwrap().unwrap().cloud().len(), good.len());
     }
 }
+
+#[test]
+fn a_model_that_needs_intensity_refuses_only_the_clouds_without_it() {
+    use spinlabel::{
+        engine::Engine,
+        model::{Method, Model},
+    };
+    let mut model = Model::load("open").unwrap();
+    let Method::Cascade(cascade) = &mut model.method else {
+        panic!("`open` is a cascade");
+    };
+    cascade.uses_intensity = true;
+    let mut engine = Engine::with_model(Default::default(), model.into()).unwrap();
+    let seen = scan(&yard(), &parked(), 0.0);
+    engine.push_cloud(Cloud::from_scan(&seen.scan));
+    engine.push_cloud(seen.cloud());
+    let refusal = engine.next_labeled().unwrap().err().unwrap();
+    assert!(format!("{refusal:#}").contains("the model uses intensity"));
+    assert!(engine.flush().unwrap().is_ok());
+}

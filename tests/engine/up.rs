@@ -6,7 +6,7 @@ use rand::prelude::*;
 use rand_pcg::Pcg32;
 use spinlabel::{
     cloud::Cloud,
-    engine::UpSource,
+    engine::{Engine, Settings, UpSource},
     files::{cloud_paths, read_cloud},
     register::UpFinder,
     scan::Scan,
@@ -22,6 +22,17 @@ fn error(scan: &Scan, pose: Isometry3<f64>) -> f64 {
     finder.sample(scan);
     let up = finder.estimate(&Vector3::z()).unwrap_or(Vector3::z());
     (pose * up).angle(&Vector3::z()).to_degrees()
+}
+
+fn real_scans(data_set: &str) -> Vec<PathBuf> {
+    let data = PathBuf::from(std::env::var_os("SPINLABEL_DATA").unwrap_or("../shared/data".into()));
+    let Ok(sequences) = data.join(data_set).read_dir() else {
+        eprintln!("skipped: no scans in {}", data.display());
+        return Vec::new();
+    };
+    sequences
+        .flat_map(|sequence| cloud_paths(&sequence.unwrap().path()).unwrap())
+        .collect()
 }
 
 fn sparse() -> Lidar {
@@ -94,11 +105,7 @@ fn a_tilted_lidar_in_a_room_is_leveled() {
 
 #[test]
 fn real_scans_are_left_alone_when_level_and_leveled_when_not() {
-    let data = PathBuf::from(std::env::var_os("SPINLABEL_DATA").unwrap_or("../shared/data".into()));
-    let Ok(sequences) = data.join("kitti").read_dir() else {
-        return eprintln!("skipped: no scans in {}", data.display());
-    };
-    for path in sequences.flat_map(|sequence| cloud_paths(&sequence.unwrap().path()).unwrap()) {
+    for path in real_scans("kitti") {
         let cloud = read_cloud(&path).unwrap();
         let scan = points(&cloud);
         assert_eq!(
@@ -210,4 +217,51 @@ fn a_heap_of_clutter_is_no_ground() {
         )))
         .unwrap();
     assert_eq!(engine.status().up_source, UpSource::Assumed);
+}
+
+#[test]
+fn without_tf_a_setting_says_how_the_lidar_is_turned() {
+    let room = Scene::flat().room([9.0, 7.0, 3.0]);
+    for (roll, lidar_up) in [
+        (180.0, [0.0, 0.0, -1.0]),
+        (170.0, [0.0, 0.0, -9.8]),
+        (90.0, [0.0, 1.0, 0.0]),
+    ] {
+        let seen = scan(&room, &leaning(roll, 0.0), 0.0);
+        let settings = Settings {
+            lidar_up,
+            ..Settings::default()
+        };
+        let level = level_scan(&mut Engine::new(settings).unwrap(), &seen.cloud());
+        let upright = moved(&seen.scan, seen.pose);
+        let mut heights = level.z.iter().zip(&upright.z).filter(|(z, _)| !z.is_nan());
+        assert!(
+            heights.all(|(z, truth)| (z + 1.7 - truth).abs() < 0.2),
+            "{roll}°"
+        );
+    }
+    let nowhere = Settings {
+        lidar_up: [0.0; 3],
+        ..Settings::default()
+    };
+    assert!(nowhere.check().is_err());
+}
+
+/// Traffic hides most of PandaSet's cambered streets.
+#[test]
+fn real_scans_with_little_ground_are_nearly_always_leveled() {
+    let (mut missed, mut tried) = (0, 0);
+    for path in real_scans("pandaset") {
+        let scan = points(&read_cloud(&path).unwrap());
+        for (turn, tilt) in (0..64).zip([20.0, 14.0, 8.0, 0.0].map(f64::to_radians).iter().cycle())
+        {
+            let angle = 2.4 * f64::from(turn);
+            let pose = Isometry3::rotation(Vector3::new(angle.cos(), angle.sin(), 0.0) * *tilt)
+                * Isometry3::rotation(Vector3::z() * angle * 1.3);
+            missed += usize::from(error(&moved(&scan, pose.inverse()), pose) > 5.0);
+            tried += 1;
+        }
+    }
+    eprintln!("{missed} of {tried} are off by over 5°");
+    assert!(missed <= tried / 32);
 }
