@@ -6,9 +6,10 @@ use anyhow::{Context, Result};
 use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
 use spinlabel::{
     cloud::{Cloud, Header, Stamp},
-    engine::{Engine, Settings},
+    engine::{Engine, Part, Settings},
     evaluate::Confusion,
     files::{kitti::Sequence, read_truth},
+    messages::encode_labeled,
     register::{self, Known, Odometry, Placement, Pose, UpFinder},
     scan::Scan,
     simulate::{BUILDING, Drive, Lidar, Scene},
@@ -96,9 +97,9 @@ fn deskew() -> Result<()> {
         );
     }
 
-    let (mut engine, mut output) = (Engine::new(Settings::default())?, Cloud::default());
+    let (mut engine, mut output) = (Engine::new(Settings::default())?, Vec::new());
     let labeled = engine.label(&timed)?;
-    let cost = median_ms(|| Ok(timed_ms(|| labeled.cloud_into(&mut output)).1))?;
+    let cost = median_ms(|| Ok(timed_ms(|| encode_labeled(&labeled, Part::All, &mut output)).1))?;
     println!(
         "Encoding its {} points for ~/labeled takes {cost:.2} ms",
         timed.len()

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     engine::{Engine, Settings},
     files::{refuse_overwrite, resolve},
-    messages::Kind,
+    messages::{Kind, check_topic_name},
 };
 use anyhow::{Result, ensure};
 use std::{collections::BTreeMap, path::Path, time::Instant};
@@ -106,14 +106,7 @@ fn protect(bag: &Bag, output: &Path) -> Result<()> {
 fn labeled_topic(bag: &Bag, options: &LabelOptions) -> Result<String> {
     let name = options.labeled_topic.as_deref().unwrap_or(LABELED_TOPIC);
     let name = name.strip_prefix('/').unwrap_or(name);
-    let is_token = |token: &str| {
-        token.starts_with(|c: char| !c.is_ascii_digit())
-            && token.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
-    ensure!(
-        name.split('/').all(is_token),
-        "`{name}` is not a ROS topic name"
-    );
+    check_topic_name(&format!("/{name}"))?;
     let is_taken = bag
         .topics
         .iter()

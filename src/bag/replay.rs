@@ -1,13 +1,12 @@
 //! Feeds a bag's messages to the engine as the node would, and writes what it labels.
 
 use super::{
-    Bag, Record, Report, Times, Topic,
-    buffers::{self, Spares},
+    Bag, Record, Report, Times,
+    buffers::Spares,
     pipeline::{Pipeline, Route},
 };
 use crate::{
-    cloud::Cloud,
-    engine::Engine,
+    engine::{Engine, Part},
     messages::{self, Message},
 };
 use anyhow::{Result, bail};
@@ -21,7 +20,6 @@ pub struct Replay<'a> {
     converted: BTreeMap<usize, usize>,
     /// The topic and times of each cloud in the engine. A labeled cloud takes its input's times.
     waiting: VecDeque<(usize, Times)>,
-    labeled: Cloud,
     spares: Spares,
     /// The number of labeled scans by the source of their up-vector.
     scans: BTreeMap<String, u64>,
@@ -42,10 +40,6 @@ impl<'a> Replay<'a> {
             labeled_topic,
             converted,
             waiting: VecDeque::new(),
-            labeled: Cloud {
-                data: buffers::roomy(),
-                ..Cloud::default()
-            },
             spares: Spares::default(),
             scans: BTreeMap::new(),
             failures: BTreeMap::new(),
@@ -99,7 +93,7 @@ impl<'a> Replay<'a> {
             }
             _ => (),
         }
-        feed(&mut self.engine, &self.bag.topics[topic], message);
+        message.feed(&mut self.engine, self.bag.topics[topic].is_static_tf());
         Ok(())
     }
 
@@ -113,17 +107,14 @@ impl<'a> Replay<'a> {
         let Some(result) = next else {
             return Ok(false);
         };
-        let result = result.map(|labeled| {
-            labeled.cloud_into(&mut self.labeled);
-            self.spares
-                .give_back(labeled.into_input().into_owned().data);
-        });
         let (topic, times) = self.waiting.pop_front().expect("each cloud has one result");
         match result {
-            Ok(()) => {
+            Ok(labeled) => {
                 pipeline.write(self.labeled_topic, times, |cdr| {
-                    messages::encode_cloud(&self.labeled, cdr)
+                    messages::encode_labeled(&labeled, Part::All, cdr)
                 })?;
+                self.spares
+                    .give_back(labeled.into_input().into_owned().data);
                 *self
                     .scans
                     .entry(self.engine.status().up_source.to_string())
@@ -154,17 +145,5 @@ impl<'a> Replay<'a> {
             report.warnings.push(warning);
         }
         Ok(())
-    }
-}
-
-pub fn feed(engine: &mut Engine, topic: &Topic, message: Message) {
-    match message {
-        Message::Cloud(cloud) => engine.push_cloud(cloud),
-        Message::Pose(pose) => engine.push_pose(pose),
-        Message::Transforms(transforms) => {
-            for transform in transforms {
-                engine.push_transform(transform, topic.is_static_tf());
-            }
-        }
     }
 }

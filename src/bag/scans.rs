@@ -1,6 +1,6 @@
 //! A bag's labeled scans one by one, for outputs that are not a bag.
 
-use super::{Bag, LabelOptions, choose, choose::Sources, replay::feed};
+use super::{Bag, LabelOptions, choose, choose::Sources};
 use crate::{
     engine::{Engine, Labeled, Settings},
     files::{self, Format, Style},
@@ -73,10 +73,12 @@ pub fn export(
     let mut engine = Engine::new(settings)?;
     let mut report = files::Report::new(folder, &engine.model().classes);
     let extension = options.format.unwrap_or(Format::Pcd).extension();
+    let protected = files::Inputs::new(&options.protected);
     each_scan(&bag, &sources, &mut engine, 0, |number, labeled| {
         progress(number as u64, bag.topics[sources.cloud].count)?;
         if number % options.step() == 0 {
             let path = folder.join(format!("{number:06}.{extension}"));
+            files::written_with(&path).try_for_each(|file| protected.refuse(&file))?;
             let labeled = labeled.with_context(|| format!("cannot label scan {number}"));
             report.write(
                 &path,
@@ -115,7 +117,7 @@ fn each_scan(
         match topic.decode(record.data) {
             Ok(message) => {
                 waiting.extend(number);
-                feed(engine, topic, message);
+                message.feed(engine, topic.is_static_tf());
             }
             Err(error) if number.is_some() => visit(number, Err(error))?,
             Err(_) => (),

@@ -44,6 +44,8 @@ pub fn run(args: Args) -> Result<()> {
     let (input, output) = (&args.input, &args.output);
     let (mut for_files, for_bags) = (args.files, &args.bag);
     for_files.replace = for_bags.write.replace;
+    for_files.protected = args.options.files(&settings);
+    files::refuse_overwrite(output, &for_files.protected)?;
     let is_from_bag = bag::is_bag(input);
     if is_from_bag && for_files.format.is_none() {
         let needs_format = for_files.encoding.is_some() || for_files.every.is_some();

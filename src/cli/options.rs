@@ -27,4 +27,10 @@ impl Options {
         settings.check()?;
         Ok(settings)
     }
+
+    /// The parameter file and the model's file, which no output may replace.
+    pub fn files(&self, settings: &Settings) -> Vec<PathBuf> {
+        let model = Some(PathBuf::from(&settings.model)).filter(|path| path.is_file());
+        self.config.iter().cloned().chain(model).collect()
+    }
 }

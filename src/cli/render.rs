@@ -35,8 +35,9 @@ pub fn run(args: Args) -> Result<()> {
     let output = args.output.display();
     let is_png = (args.output.extension()).is_some_and(|end| end.eq_ignore_ascii_case("png"));
     ensure!(is_png, "{output} must end in .png");
-    files::refuse_overwrite(&args.output, [&args.input])?;
     let settings = args.options.settings()?;
+    let inputs = args.options.files(&settings);
+    files::refuse_overwrite(&args.output, inputs.iter().chain([&args.input]))?;
     let picture = match bag::is_bag(&args.input) {
         true => of_bag(&args, settings)?,
         false => of_file(&args, settings)?,

@@ -9,30 +9,55 @@ const ADDED: [(&str, Datatype); 3] = [
     ("rgb", Datatype::F32),
 ];
 const ADDED_BYTES: usize = 12;
-/// rviz wants `rgb` or `rgba`, not both.
+/// The fields that labeling adds or takes the place of. rviz wants `rgb` or `rgba`, not both.
 const REPLACED: [&str; 4] = ["label", "confidence", "rgb", "rgba"];
 
+impl Field {
+    /// Whether a labeled cloud has its own values in place of this field.
+    pub(crate) fn is_replaced(&self) -> bool {
+        REPLACED
+            .iter()
+            .any(|name| self.name.eq_ignore_ascii_case(name))
+    }
+}
+
 impl Cloud {
-    /// Writes the points that `keep` accepts to `output`, little-endian, with all their fields
-    /// and with `label`, `confidence` and `rgb`. `labels` holds the first two for every point.
-    /// The cloud must have been decoded.
+    /// Describes this cloud as it is once labeled, and holds no points.
+    pub(crate) fn labeled_outline(&self) -> Self {
+        let mut fields = self.kept_fields();
+        let added_at = extent(&fields).next_multiple_of(4) as u32;
+        let added = Self::packed(&ADDED, Vec::new());
+        fields.extend(added.fields.into_iter().map(|field| Field {
+            offset: field.offset + added_at,
+            ..field
+        }));
+        let point_step = added_at + added.point_step;
+        Self {
+            header: self.header.clone(),
+            fields,
+            is_bigendian: false,
+            point_step,
+            row_step: self.width.saturating_mul(point_step),
+            data: Vec::new(),
+            ..*self
+        }
+    }
+
+    /// Replaces `data[start..]` with the points that `keep` accepts, as
+    /// [`labeled_outline`](Self::labeled_outline) describes them. `labels` holds the label and
+    /// confidence of every point. The cloud must have been decoded.
     pub(crate) fn write_labeled(
         &self,
         labels: (&[u8], &[f32]),
         classes: &Classes,
         keep: impl Fn(usize) -> bool,
-        output: &mut Cloud,
+        data: &mut Vec<u8>,
+        start: usize,
     ) {
         let layout = Layout::check(self).expect("the cloud was decoded");
-        let mut fields = self.kept_fields();
-        let kept = fields
-            .iter()
-            .map(|field| field.bytes().end)
-            .max()
-            .unwrap_or(0);
+        let fields = self.kept_fields();
+        let kept = extent(&fields);
         let step = kept.next_multiple_of(4) + ADDED_BYTES;
-
-        let data = &mut output.data;
         let colors = std::array::from_fn(|label| {
             let [red, green, blue] = classes.color(label as u8);
             [blue, green, red, 0]
@@ -42,34 +67,17 @@ impl Cloud {
             17..=32 => copy_points::<32>,
             _ => copy_points::<64>,
         };
-        data.resize(self.len() * step + SLACK, 0);
-        let count = copy(layout, kept, labels, &colors, &keep, data);
-        data.truncate(count * step);
+        data.resize(start + self.len() * step + SLACK, 0);
+        let count = copy(layout, kept, labels, &colors, &keep, &mut data[start..]);
+        data.truncate(start + count * step);
         if self.is_bigendian {
-            swap_bytes(&fields, step, data);
+            swap_bytes(&fields, step, &mut data[start..]);
         }
-
-        fields.extend(
-            Self::packed(&ADDED, Vec::new())
-                .fields
-                .into_iter()
-                .map(|field| Field {
-                    offset: field.offset + (step - ADDED_BYTES) as u32,
-                    ..field
-                }),
-        );
-        output.header.clone_from(&self.header);
-        output.fields = fields;
-        output.is_bigendian = false;
-        output.point_step = step as u32;
-        output.is_dense = self.is_dense;
-        (output.width, output.height) = (self.width, self.height);
-        output.row_step = self.width.saturating_mul(output.point_step);
     }
 
-    /// Describes the data as one row of points, none of them a miss.
-    pub(crate) fn make_dense_row(&mut self) {
-        self.row_step = self.data.len() as u32;
+    /// Describes this many bytes of data as one row of points, none of them a miss.
+    pub(crate) fn make_dense_row(&mut self, bytes: usize) {
+        self.row_step = bytes as u32;
         (self.width, self.height, self.is_dense) = (self.row_step / self.point_step, 1, true);
     }
 
@@ -82,11 +90,9 @@ impl Cloud {
             // Only an empty cloud gets this far without a sound description.
             return Self::from_scan(&Scan::default()).fields;
         }
-        let is_replaced =
-            |field: &Field| REPLACED.iter().any(|n| field.name.eq_ignore_ascii_case(n));
         self.fields
             .iter()
-            .filter(|field| !is_replaced(field))
+            .filter(|field| !field.is_replaced())
             .cloned()
             .collect()
     }
@@ -114,6 +120,12 @@ impl Cloud {
         cloud.is_dense = true;
         cloud
     }
+}
+
+/// The bytes of a point up to the end of its last field.
+fn extent(fields: &[Field]) -> usize {
+    let ends = fields.iter().map(|field| field.bytes().end);
+    ends.max().unwrap_or(0)
 }
 
 /// Room after the last point for the widest fixed-size copy.

@@ -9,6 +9,16 @@ use crate::{
 };
 use std::borrow::Cow;
 
+/// Which of a scan's points a cloud holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// Misses too, in the input's shape.
+    All,
+    Ground,
+    /// Every measured point that is not known to be ground.
+    Obstacles,
+}
+
 /// The engine's latest result. Each cloud is built only when it is asked for.
 pub struct Labeled<'a> {
     pub(super) engine: &'a mut Engine,
@@ -35,34 +45,45 @@ impl<'a> Labeled<'a> {
 
     /// The input with `label`, `confidence` and `rgb`.
     pub fn cloud(&self) -> Cloud {
-        let mut cloud = Cloud::default();
-        self.cloud_into(&mut cloud);
-        cloud
-    }
-
-    /// As [`cloud`](Self::cloud), reusing the memory of `output`.
-    pub fn cloud_into(&self, output: &mut Cloud) {
-        self.input
-            .write_labeled(self.columns(), self.classes(), |_| true, output);
+        self.part(Part::All)
     }
 
     pub fn ground(&self) -> Cloud {
-        self.half(true)
+        self.part(Part::Ground)
     }
 
     /// Every measured point that is not known to be ground.
     pub fn obstacles(&self) -> Cloud {
-        self.half(false)
+        self.part(Part::Obstacles)
     }
 
-    fn half(&self, of_ground: bool) -> Cloud {
-        let (ground, labels, x) = (self.classes().ground(), self.labels(), &self.level_scan().x);
-        let keep = |i: usize| !x[i].is_nan() & ((Some(labels.label[i]) == ground) == of_ground);
-        let mut half = Cloud::default();
-        self.input
-            .write_labeled(self.columns(), self.classes(), keep, &mut half);
-        half.make_dense_row();
-        half
+    fn part(&self, part: Part) -> Cloud {
+        let mut data = Vec::new();
+        let outline = self.write(part, &mut data, 0);
+        Cloud { data, ..outline }
+    }
+
+    /// The labeled cloud without its points.
+    pub(crate) fn outline(&self) -> Cloud {
+        self.input.labeled_outline()
+    }
+
+    /// Replaces `data[start..]` with the points of a part, and returns their description.
+    pub(crate) fn write(&self, part: Part, data: &mut Vec<u8>, start: usize) -> Cloud {
+        let (labels, classes, mut outline) = (self.labels(), self.classes(), self.outline());
+        let columns = (&labels.label[..], &labels.confidence[..]);
+        if part == Part::All {
+            self.input
+                .write_labeled(columns, classes, |_| true, data, start);
+        } else {
+            let (ground, x, of_ground) =
+                (classes.ground(), &self.level_scan().x, part == Part::Ground);
+            let keep = |i: usize| !x[i].is_nan() & ((Some(labels.label[i]) == ground) == of_ground);
+            self.input
+                .write_labeled(columns, classes, keep, data, start);
+            outline.make_dense_row(data.len() - start);
+        }
+        outline
     }
 
     /// The measured points as Autoware's `PointXYZCPE`, in the input's frame.
@@ -99,10 +120,6 @@ impl<'a> Labeled<'a> {
     /// Gives the input back, so that its memory can be used again.
     pub fn into_input(self) -> Cow<'a, Cloud> {
         self.input
-    }
-
-    fn columns(&self) -> (&[u8], &[f32]) {
-        (&self.labels().label, &self.labels().confidence)
     }
 }
 

@@ -11,7 +11,7 @@ mod parameter_file;
 mod settings;
 mod status;
 
-pub use labeled::Labeled;
+pub use labeled::{Labeled, Part};
 pub use settings::Settings;
 pub use status::{Notice, Status, UpSource};
 

@@ -3,7 +3,7 @@
 use super::{
     CloudFile, Format, Inputs, Report, Storage,
     kitti::{self, Frame, Sequence},
-    report::label_file,
+    written_with,
 };
 use crate::{
     cloud::Cloud,
@@ -15,9 +15,6 @@ use std::{
     num::NonZeroUsize,
     path::{Path, PathBuf},
 };
-
-/// The fields that labeling adds or takes the place of.
-const ADDED_FIELDS: [&str; 4] = ["label", "confidence", "rgb", "rgba"];
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(id = "files")]
@@ -34,6 +31,9 @@ pub struct LabelOptions {
     /// Whether labels beside an input may be replaced. A sequence's own never are.
     #[arg(skip)]
     pub replace: bool,
+    /// Further files that are never replaced, such as the model.
+    #[arg(skip)]
+    pub protected: Vec<PathBuf>,
 }
 
 impl LabelOptions {
@@ -90,7 +90,12 @@ fn plan(
     frames: &[Frame],
     options: &LabelOptions,
 ) -> Result<Vec<PathBuf>> {
-    let inputs = Inputs::new(frames.iter().map(|frame| &frame.path));
+    let inputs = Inputs::new(
+        frames
+            .iter()
+            .map(|frame| &frame.path)
+            .chain(&options.protected),
+    );
     let beside = frames
         .iter()
         .map(|frame| frame.path.with_extension("label"));
@@ -104,15 +109,15 @@ fn plan(
             Some(name) => output.join(name).with_extension(format.extension()),
             None => output.into(),
         };
-        for written in label_file(&file).iter().chain([&file]) {
-            inputs.refuse(written)?;
+        for written in written_with(&file) {
+            inputs.refuse(&written)?;
             ensure!(
-                options.replace || !kitti::is_truth(written),
+                options.replace || !kitti::is_truth(&written),
                 "{} holds a sequence's true labels, which are replaced only with --force",
                 written.display()
             );
             beside
-                .refuse(written)
+                .refuse(&written)
                 .context("labels beside a scan are replaced only with --force")?;
         }
         if let Some(other) = sources.insert(file.clone(), path) {
@@ -154,11 +159,8 @@ fn is_folder(input: &Path, output: &Path, options: &LabelOptions) -> Result<bool
 /// Renames a file's own labels and colors, which labeling would replace.
 fn keep_own_fields(cloud: &mut Cloud) {
     for index in 0..cloud.fields.len() {
-        let mut name = cloud.fields[index].name.clone();
-        if ADDED_FIELDS
-            .iter()
-            .any(|added| name.eq_ignore_ascii_case(added))
-        {
+        if cloud.fields[index].is_replaced() {
+            let mut name = cloud.fields[index].name.clone();
             while cloud.field(&name).is_some() {
                 name.insert_str(0, "input_");
             }

@@ -18,6 +18,7 @@ pub use label::{LabelOptions, label};
 pub(crate) use paths::list_folder;
 pub use paths::{Format, cloud_paths};
 pub use report::Report;
+pub(crate) use report::written_with;
 pub use whole::{Inputs, refuse_overwrite, write_whole};
 pub(crate) use whole::{resolve, staging};
 

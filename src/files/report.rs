@@ -75,8 +75,13 @@ fn write(path: &Path, labeled: &Labeled, mut style: Style, options: &LabelOption
     }
 }
 
+/// Every file that writing a scan to `output` makes.
+pub(crate) fn written_with(output: &Path) -> impl Iterator<Item = PathBuf> {
+    label_file(output).into_iter().chain([output.into()])
+}
+
 /// Where the labels go for an output that has no field for them.
-pub(super) fn label_file(output: &Path) -> Option<PathBuf> {
+fn label_file(output: &Path) -> Option<PathBuf> {
     match Format::of(output)? {
         Format::Bin => Some(output.with_extension("label")),
         Format::Label => Some(output.into()),

@@ -3,10 +3,31 @@
 use super::NANOSECONDS;
 use super::reader::CDR_PREAMBLE;
 use crate::cloud::{Cloud, Header};
+use crate::engine::{Labeled, Part};
 use crate::register::{Pose, Transform};
 
 /// Writes a `sensor_msgs/msg/PointCloud2`.
 pub fn encode_cloud(cloud: &Cloud, buffer: &mut Vec<u8>) {
+    encode_outline(cloud, cloud.data.len(), buffer);
+    // One more byte after the points must not double the buffer.
+    buffer.reserve(cloud.data.len() + 1);
+    buffer.extend_from_slice(&cloud.data);
+    buffer.push(cloud.is_dense.into());
+}
+
+/// As [`encode_cloud`] for a part of a labeled scan, whose points go straight into the message.
+pub fn encode_labeled(scan: &Labeled, part: Part, buffer: &mut Vec<u8>) {
+    // The outline's length is known before the number of points is.
+    let mut head = Vec::new();
+    encode_outline(&scan.outline(), 0, &mut head);
+    let outline = scan.write(part, buffer, head.len());
+    encode_outline(&outline, buffer.len() - head.len(), &mut head);
+    buffer[..head.len()].copy_from_slice(&head);
+    buffer.push(outline.is_dense.into());
+}
+
+/// All that comes before a cloud's points, which take this many bytes.
+fn encode_outline(cloud: &Cloud, bytes: usize, buffer: &mut Vec<u8>) {
     let mut writer = Writer::new(buffer);
     writer.header(&cloud.header);
     writer.u32s(&[cloud.height, cloud.width, cloud.fields.len() as u32]);
@@ -17,11 +38,7 @@ pub fn encode_cloud(cloud: &Cloud, buffer: &mut Vec<u8>) {
         writer.u32s(&[field.count]);
     }
     writer.bytes(&[cloud.is_bigendian.into()]);
-    writer.u32s(&[cloud.point_step, cloud.row_step, cloud.data.len() as u32]);
-    // One more byte after the points must not double the buffer.
-    writer.0.reserve(cloud.data.len() + 1);
-    writer.bytes(&cloud.data);
-    writer.bytes(&[cloud.is_dense.into()]);
+    writer.u32s(&[cloud.point_step, cloud.row_step, bytes as u32]);
 }
 
 /// Writes a `nav_msgs/msg/Odometry` whose twist and covariances are zero.

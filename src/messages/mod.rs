@@ -1,7 +1,7 @@
 //! ROS messages as bytes, with no need of ROS.
 //!
 //! The node and the bag tool both [`decode`] what they receive into a [`Message`] for the engine,
-//! and both publish through [`encode_cloud`], so a replay gives what the robot gave.
+//! and both publish through [`encode_labeled`], so a replay gives what the robot gave.
 
 mod decode;
 mod definition;
@@ -12,9 +12,10 @@ mod tests;
 
 pub use decode::{decode, decode_into, decode_owned};
 pub use definition::definition;
-pub use encode::{encode_cloud, encode_odometry, encode_transforms};
+pub use encode::{encode_cloud, encode_labeled, encode_odometry, encode_transforms};
 
 use crate::cloud::Cloud;
+use crate::engine::Engine;
 use crate::register::{Pose, Transform};
 
 const NANOSECONDS: i64 = 1_000_000_000;
@@ -43,6 +44,35 @@ pub enum Message {
     Cloud(Cloud),
     Pose(Pose),
     Transforms(Vec<Transform>),
+}
+
+impl Message {
+    /// `is_static` says that it came on `/tf_static`.
+    pub fn feed(self, engine: &mut Engine, is_static: bool) {
+        match self {
+            Self::Cloud(cloud) => engine.push_cloud(cloud),
+            Self::Pose(pose) => engine.push_pose(pose),
+            Self::Transforms(transforms) => {
+                for transform in transforms {
+                    engine.push_transform(transform, is_static);
+                }
+            }
+        }
+    }
+}
+
+/// Refuses a full topic name that ROS 2 would.
+pub fn check_topic_name(name: &str) -> anyhow::Result<()> {
+    let is_token = |token: &str| {
+        token.starts_with(|first: char| !first.is_ascii_digit())
+            && token.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let tokens = name.strip_prefix('/').map(|rest| rest.split('/'));
+    anyhow::ensure!(
+        tokens.is_some_and(|mut tokens| tokens.all(is_token)),
+        "`{name}` is not a ROS topic name"
+    );
+    Ok(())
 }
 
 impl Kind {

@@ -68,18 +68,11 @@ impl Labeler {
     }
 
     fn feed(&mut self, arrival: Arrival) -> Result<()> {
-        match decode_owned(arrival.kind, Encoding::Cdr, arrival.bytes)? {
-            Message::Cloud(cloud) => {
-                self.waiting_since.push_back(arrival.time);
-                self.engine.push_cloud(cloud);
-            }
-            Message::Pose(pose) => self.engine.push_pose(pose),
-            Message::Transforms(transforms) => {
-                for transform in transforms {
-                    self.engine.push_transform(transform, arrival.is_static);
-                }
-            }
+        let message = decode_owned(arrival.kind, Encoding::Cdr, arrival.bytes)?;
+        if let Message::Cloud(_) = message {
+            self.waiting_since.push_back(arrival.time);
         }
+        message.feed(&mut self.engine, arrival.is_static);
         Ok(())
     }
 

@@ -2,30 +2,38 @@
 
 use anyhow::{Context, Result};
 use r2r::{Node, PublisherUntyped, QosProfile};
-use spinlabel::cloud::Cloud;
-use spinlabel::engine::Labeled;
-use spinlabel::messages::{Kind, encode_cloud};
+use spinlabel::engine::{Labeled, Part};
+use spinlabel::messages::{Kind, encode_cloud, encode_labeled};
 
 use crate::legend::Legend;
 
 /// Reliable, because rviz subscribes so. A subscriber that is further behind loses the oldest.
 const QOS: QosProfile = QosProfile::default().keep_last(5);
 
-type Build = fn(&mut Labeled, &mut Cloud);
+type Encode = fn(&mut Labeled, &mut Vec<u8>);
 
 /// The most urgent first.
-const TOPICS: [(&str, Build); 5] = [
-    ("~/obstacles", |scan, cloud| *cloud = scan.obstacles()),
-    ("~/labeled", |scan, cloud| scan.cloud_into(cloud)),
-    ("~/ground", |scan, cloud| *cloud = scan.ground()),
-    ("~/autoware", |scan, cloud| *cloud = scan.autoware()),
-    ("~/registered", |scan, cloud| *cloud = scan.registered()),
+const TOPICS: [(&str, Encode); 5] = [
+    ("~/obstacles", |scan, cdr| {
+        encode_labeled(scan, Part::Obstacles, cdr)
+    }),
+    ("~/labeled", |scan, cdr| {
+        encode_labeled(scan, Part::All, cdr)
+    }),
+    ("~/ground", |scan, cdr| {
+        encode_labeled(scan, Part::Ground, cdr)
+    }),
+    ("~/autoware", |scan, cdr| {
+        encode_cloud(&scan.autoware(), cdr)
+    }),
+    ("~/registered", |scan, cdr| {
+        encode_cloud(&scan.registered(), cdr)
+    }),
 ];
 
 pub struct Outputs {
     pub legend: Legend,
     publishers: Vec<PublisherUntyped>,
-    cloud: Cloud,
     bytes: Vec<u8>,
 }
 
@@ -38,16 +46,14 @@ impl Outputs {
         Ok(Self {
             publishers: publishers.collect::<Result<_, _>>()?,
             legend: Legend::new(node)?,
-            cloud: Cloud::default(),
             bytes: Vec::new(),
         })
     }
 
     pub fn publish(&mut self, mut scan: Labeled) -> Result<()> {
-        for (publisher, (topic, build)) in self.publishers.iter().zip(TOPICS) {
+        for (publisher, (topic, encode)) in self.publishers.iter().zip(TOPICS) {
             if publisher.get_inter_process_subscription_count()? > 0 {
-                build(&mut scan, &mut self.cloud);
-                encode_cloud(&self.cloud, &mut self.bytes);
+                encode(&mut scan, &mut self.bytes);
                 let published = publisher.publish_raw(&self.bytes);
                 published.with_context(|| format!("cannot publish {topic}"))?;
             }

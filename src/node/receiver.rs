@@ -8,7 +8,7 @@ use futures::{FutureExt, StreamExt};
 use r2r::qos::ReliabilityPolicy;
 use r2r::{Node, QosProfile};
 use spinlabel::engine::Settings;
-use spinlabel::messages::Kind;
+use spinlabel::messages::{Kind, check_topic_name};
 
 use crate::health::{Link, SharedHealth};
 use crate::inbox::{Arrival, Inbox};
@@ -54,7 +54,8 @@ impl Receiver {
         let poses = (!settings.pose_topic.is_empty())
             .then(|| input(&settings.pose_topic, Kind::is_pose, POSE_DEPTH));
         if let Some(poses) = &poses {
-            check_name(&poses.resolved).context("bad `pose_topic`")?;
+            // rcl checks a name only on subscribing, and a bad one would wait for ever.
+            check_topic_name(&poses.resolved).context("bad `pose_topic`")?;
         }
 
         let qos = QosProfile::default().keep_last(POSE_DEPTH);
@@ -208,19 +209,4 @@ fn subscribe(node: &mut Node, topic: &str, kind: Kind, qos: QosProfile) -> Resul
 
 fn poll(messages: &mut Messages) -> Option<Vec<u8>> {
     messages.next().now_or_never().flatten()
-}
-
-/// rcl checks a name only on subscribing, and a bad one would wait for its publisher for ever.
-fn check_name(resolved: &str) -> Result<()> {
-    let is_token = |token: &str| {
-        token.starts_with(|first: char| !first.is_ascii_digit())
-            && token
-                .chars()
-                .all(|it| it.is_ascii_alphanumeric() || it == '_')
-    };
-    ensure!(
-        resolved.split('/').skip(1).all(is_token),
-        "{resolved:?} is no valid topic name"
-    );
-    Ok(())
 }

@@ -77,33 +77,29 @@ impl Window {
         }
         let anchor = Isometry::from(-self.origin) * anchor;
 
-        let (mut part, mut all) = (Cloud::default(), Vec::new());
+        let mut cloud = Cloud::from_scan(&Scan::default()).labeled_outline();
         for entry in &self.entries {
             let mut scan = entry.scan.clone();
             level(&mut scan, &(anchor * newest.inv_mul(&entry.pose)));
+            let end = cloud.data.len();
             Cloud::from_scan(&scan).write_labeled(
                 (&entry.label, &entry.confidence),
                 classes,
                 |_| true,
-                &mut part,
+                &mut cloud.data,
+                end,
             );
-            all.extend_from_slice(&part.data);
         }
         let frame_id = if self.origin == Vector::zeros() {
             frame.into()
         } else {
             format!("{frame}_local")
         };
-        let header = Header {
+        cloud.header = Header {
             stamp: placement.stamp,
             frame_id,
         };
-        let mut cloud = Cloud {
-            header,
-            data: all,
-            ..part
-        };
-        cloud.make_dense_row();
+        cloud.make_dense_row(cloud.data.len());
         cloud
     }
 }

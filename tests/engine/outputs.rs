@@ -3,6 +3,8 @@
 use crate::{drivers::*, rig::*};
 use spinlabel::{
     cloud::{Cloud, Datatype::*},
+    engine::Part,
+    messages::{encode_cloud, encode_labeled},
     scan::Scan,
     simulate::GROUND,
 };
@@ -27,16 +29,11 @@ fn bits(cloud: &Cloud, name: &str) -> Vec<u64> {
 #[test]
 fn the_labeled_cloud_keeps_shape_order_and_every_field_and_suits_rviz() {
     let seen = scan(&yard(), &leaning(5.0, 5.0), 0.0);
-    let (mut engine, mut output) = (engine(), Cloud::default());
+    let mut engine = engine();
     for driver in drivers() {
         let (input, order) = driver.write(&seen);
         let labeled = engine.label(&input).unwrap();
-        labeled.cloud_into(&mut output);
-        assert!(
-            output == labeled.cloud(),
-            "{}: reused memory shows",
-            driver.name
-        );
+        let output = labeled.cloud();
         assert_eq!(
             (&output.header, output.width, output.height),
             (&input.header, input.width, input.height)
@@ -248,6 +245,25 @@ fn labels_do_not_depend_on_which_outputs_are_used() {
             let mut labeled = watched.label(&cloud).unwrap();
             drop((labeled.registered(), labeled.autoware()));
             assert!(labeled.cloud() == quiet.label(&cloud).unwrap().cloud());
+        }
+    }
+}
+
+#[test]
+fn a_message_written_in_place_equals_that_of_the_cloud() {
+    let seen = scan(&yard(), &leaning(5.0, 5.0), 0.0);
+    let (mut engine, mut reused, mut expected) = (engine(), vec![0xff; 999], Vec::new());
+    let inputs = drivers().into_iter().map(|driver| driver.write(&seen).0);
+    for input in inputs.chain([Cloud::default()]) {
+        let labeled = engine.label(&input).unwrap();
+        for (part, cloud) in [
+            (Part::Obstacles, labeled.obstacles()),
+            (Part::All, labeled.cloud()),
+            (Part::Ground, labeled.ground()),
+        ] {
+            encode_cloud(&cloud, &mut expected);
+            encode_labeled(&labeled, part, &mut reused);
+            assert!(reused == expected, "{part:?} of {:?}", names(&input));
         }
     }
 }

@@ -216,3 +216,28 @@ fn one_scan_of_a_bag_is_labeled_alone() {
     assert_eq!([0, 2].map(|index| stamp(index).unwrap()), [100, 300]);
     assert_says(stamp(3), "holds 3 scans");
 }
+
+#[test]
+fn the_model_and_the_settings_are_never_replaced() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    write_cloud(&folder.join("in/a.bin"), &street(1)).unwrap();
+    let model = spinlabel::model::Model::load("open").unwrap();
+    let files = [
+        ("--model", model.to_bytes().unwrap()),
+        ("--config", b"threads: 1".to_vec()),
+    ];
+    for (option, bytes) in &files {
+        for (command, output, name) in [
+            ("label", "m.bin", "m.bin"),
+            ("label", "n.bin", "n.label"),
+            ("label", "./", "a.label"),
+            ("render", "m.png", "m.png"),
+        ] {
+            fs::write(folder.join(name), bytes).unwrap();
+            let args = [command, "in/a.bin", "-o", output, option, name];
+            assert_says(spinlabel(folder, &args), "would replace the input");
+            assert!(fs::read(folder.join(name)).unwrap() == *bytes);
+        }
+    }
+}

@@ -10,7 +10,7 @@ mod qos;
 mod sqlite;
 
 use super::{Times, Topic, read::recording};
-use crate::files::{list_folder, resolve, staging};
+use crate::files::{list_folder, resolve, staging, write_whole};
 use anyhow::{Context, Result, ensure};
 use std::{
     fs,
@@ -161,10 +161,15 @@ impl Writer {
         self.sink.finish()?;
         check_replaceable(&self.path, self.is_bare, self.replace)?;
         let [file, new, old] = [UNFINISHED, "new", "old"].map(|name| self.stage.path().join(name));
+        // Or else a power cut could leave the bag's name on a part of it.
+        fs::File::options().write(true).open(&file)?.sync_all()?;
         if self.is_bare {
             return Ok(fs::rename(file, &self.path)?);
         }
-        fs::write(new.join("metadata.yaml"), self.summary.to_yaml()?)?;
+        write_whole(
+            &new.join("metadata.yaml"),
+            self.summary.to_yaml()?.as_bytes(),
+        )?;
         fs::rename(file, new.join(&self.summary.file_name))?;
         if self.path.exists() {
             fs::rename(&self.path, &old)?;
