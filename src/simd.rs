@@ -4,7 +4,7 @@
 //! multiply-add, so labels are the same on every instruction set.
 
 use anyhow::{Result, ensure};
-use fearless_simd::{Level, f32x16, i32x16, prelude::*};
+use fearless_simd::{Level, f32x8, f32x16, i32x16, prelude::*};
 use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
 
 pub const MAX_THREADS: usize = 256;
@@ -120,4 +120,21 @@ pub fn sum_of_eights<S: Simd>(values: f32x16<S>) -> f32x16<S> {
         + low
             .rotate_elements_left::<4>()
             .combine(high.rotate_elements_left::<4>())
+}
+
+/// The indices below `count` that `keep` accepts, without a branch to mispredict.
+#[inline(always)]
+pub fn select(indices: &mut Vec<u32>, count: usize, keep: impl Fn(usize) -> bool) {
+    indices.resize(count, 0);
+    let mut kept = 0;
+    for index in 0..count {
+        indices[kept] = index as u32;
+        kept += usize::from(keep(index));
+    }
+    indices.truncate(kept);
+}
+
+#[inline(always)]
+pub fn add<S: Simd>(sums: &mut [f32; 8], terms: f32x8<S>) {
+    (f32x8::load_array_ref(terms.simd, sums) + terms).store_array(sums);
 }

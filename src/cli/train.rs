@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use std::{path::PathBuf, sync::Arc};
 
 /// The share of simulated scans when the classes are the standard ones.
-const SIMULATED: f64 = 0.5;
+const SIMULATED: f64 = 0.75;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +34,7 @@ pub struct Args {
     /// Also learn from intensity. The model then refuses clouds without it
     #[arg(long)]
     intensity: bool,
-    /// The share of simulated scans, 0 to 1 [default: 0.5; 0 with --classes or --intensity]
+    /// The share of simulated scans, 0 to 1 [default: 0.75; 0 with --classes or --intensity]
     #[arg(long, value_name = "SHARE")]
     simulated: Option<f64>,
     /// Score the model on these sequences, which it must not be trained on
@@ -92,6 +92,14 @@ impl Args {
                 .concat())
         };
         let (training, held_out) = (scans(&self.sequences)?, scans(&self.validate)?);
+        for scan in &held_out {
+            let has_labels = files::read_truth(scan, &files::read_cloud(scan)?)?.is_some();
+            ensure!(
+                has_labels,
+                "{} has no labels to validate against",
+                scan.display()
+            );
+        }
         let trained_on = Inputs::new(&training);
         if let Some(shared) = held_out
             .iter()

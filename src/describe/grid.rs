@@ -2,6 +2,7 @@
 
 use super::moments::{Moments, STEPS, lane};
 use crate::simd::refill;
+use std::ops::Range;
 
 /// A cell's place. Keys sort by x, then y, then layer, so a column's cells are adjacent.
 pub struct Key;
@@ -34,17 +35,17 @@ pub const RINGS: usize = 4;
 pub const RING_ENDS: [usize; RINGS] = [1, 9, 21, 37];
 /// A column and the eight that touch it.
 pub const NEAR: usize = RING_ENDS[1];
-pub const WIDE: usize = RING_ENDS[RINGS - 1];
 
 /// How many layers of a column are read at once.
 pub const WINDOW: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Column {
-    /// Where `Grid::occupancy` has the lowest cell, that cell's layer, and the layers up to the top.
-    offset: u32,
-    base: i16,
-    layers: i16,
+    /// Where `Grid::occupancy` would have layer 0.
+    origin: i32,
+    /// The windows of zeros just below and just above the column start here.
+    below: i32,
+    above: i32,
     /// The heights of the lowest and the highest cell.
     pub low: f32,
     pub high: f32,
@@ -52,9 +53,9 @@ pub struct Column {
 
 /// Column 0 stands for every place without points.
 const EMPTY: Column = Column {
-    offset: WINDOW as u32,
-    base: 0,
-    layers: 0,
+    origin: 0,
+    below: 0,
+    above: 0,
     low: f32::INFINITY,
     high: f32::NEG_INFINITY,
 };
@@ -68,12 +69,12 @@ pub struct Grid {
     pub column_of: Vec<u32>,
     pub columns: Vec<Column>,
     /// One byte per layer of each column, with a window of zeros between columns.
-    occupancy: Vec<u8>,
+    pub occupancy: Vec<u8>,
     /// The column at each place of the bounding box, and each column's place.
     map: Vec<u32>,
     places: Vec<u32>,
-    /// From a place to its neighbors, ring by ring.
-    neighbor_steps: Vec<isize>,
+    /// From a place to its neighbors: ring by ring, and within a ring in the order of their keys.
+    steps: Vec<isize>,
 }
 
 impl Grid {
@@ -128,28 +129,30 @@ impl Grid {
         }
         self.places[column + 1] = cells as u32;
 
-        let mut offset = 2 * WINDOW as u32;
-        self.columns.clear();
-        self.columns.push(EMPTY);
-        self.columns
-            .extend(self.places[1..column + 2].windows(2).map(|ends| {
-                let (bottom, top) = (ends[0] as usize, ends[1] as usize - 1);
-                let layers = self.keys[top] - self.keys[bottom] + 1;
-                offset += layers + WINDOW as u32;
-                Column {
-                    offset: offset - layers - WINDOW as u32,
-                    base: (self.keys[bottom] % Key::LAYERS) as i16,
-                    layers: layers as i16,
-                    low: self.centers[bottom][2],
-                    high: self.centers[top][2],
-                }
-            }));
+        let mut end = 0;
+        self.columns.resize(column + 1, EMPTY);
+        for (column, ends) in self.columns[1..]
+            .iter_mut()
+            .zip(self.places[1..].windows(2))
+        {
+            let (bottom, top) = (ends[0] as usize, ends[1] as usize - 1);
+            let (below, start) = (end, end + WINDOW as i32);
+            end = start + (self.keys[top] - self.keys[bottom] + 1) as i32;
+            let origin = start - (self.keys[bottom] % Key::LAYERS) as i32;
+            *column = Column {
+                origin,
+                below,
+                above: end,
+                low: self.centers[bottom][2],
+                high: self.centers[top][2],
+            };
+        }
         self.places.truncate(column + 1);
 
-        refill(&mut self.occupancy, offset as usize, 0);
+        refill(&mut self.occupancy, end as usize + WINDOW, 0);
         for (&key, &column) in self.keys.iter().zip(&self.column_of) {
-            let column = &self.columns[column as usize];
-            self.occupancy[(column.offset + key % Key::LAYERS - column.base as u32) as usize] = 1;
+            self.occupancy
+                [(self.columns[column as usize].origin + (key % Key::LAYERS) as i32) as usize] = 1;
         }
     }
 
@@ -174,34 +177,32 @@ impl Grid {
             self.map[*place as usize] = column as u32;
         }
 
-        let span = -(margin as isize)..=margin as isize;
-        let mut steps: Vec<_> = span
-            .clone()
-            .flat_map(|dx| span.clone().map(move |dy| (dx, dy)))
+        let span = || -(margin as isize)..=margin as isize;
+        let mut steps: Vec<_> = span()
+            .flat_map(|dx| span().map(move |dy| (dx, dy)))
             .collect();
-        steps.sort_by_key(|(dx, dy)| (((dx * dx + dy * dy) as f32).sqrt() + 0.5) as u32);
-        self.neighbor_steps.clear();
-        self.neighbor_steps
-            .extend(steps.iter().map(|(dx, dy)| dx * stride as isize + dy));
+        steps.sort_by_key(|(dx, dy)| ((dx * dx + dy * dy) as f32).sqrt().round() as u32);
+        self.steps = steps
+            .iter()
+            .map(|(dx, dy)| dx * stride as isize + dy)
+            .collect();
     }
 
-    /// The first `N` columns around one, ring by ring and itself first; 0 where there is none.
-    /// Within a ring they come in the order of their keys.
+    /// Some of a column's neighbors, of which it is itself the first; 0 where there is none.
     #[inline(always)]
-    pub fn around<const N: usize>(&self, column: usize) -> [usize; N] {
-        let place = self.places[column] as usize;
-        let mut columns = [0; N];
-        for (column, &step) in columns.iter_mut().zip(&self.neighbor_steps[..N]) {
-            *column = self.map[place.wrapping_add_signed(step)] as usize;
-        }
-        columns
+    pub fn around(&self, column: usize, which: Range<usize>) -> impl Iterator<Item = usize> {
+        let (place, map) = (self.places[column] as usize, &self.map[..]);
+        self.steps[which]
+            .iter()
+            .map(move |&step| map[place.wrapping_add_signed(step)] as usize)
     }
+}
 
-    /// Which of a column's layers, from `first_layer` up, are occupied.
+impl Column {
+    /// Which of its layers, from `first_layer` up, the grid's `occupancy` has as occupied.
     #[inline(always)]
-    pub fn window(&self, column: &Column, first_layer: i32) -> &[u8] {
-        let above_base = first_layer - i32::from(column.base);
-        let start = above_base.max(-(WINDOW as i32)).min(column.layers.into());
-        &self.occupancy[column.offset.wrapping_add_signed(start) as usize..][..WINDOW]
+    pub fn window<'a>(&self, occupancy: &'a [u8], first_layer: i32) -> &'a [u8] {
+        let start = (self.origin + first_layer).max(self.below).min(self.above) as u32 as usize;
+        &occupancy[start..start + WINDOW]
     }
 }

@@ -13,7 +13,9 @@ mod group;
 mod moments;
 mod pyramid;
 mod shape;
+mod sightlines;
 mod spin;
+mod stacks;
 mod terrain;
 
 pub use block::{BLOCK, Block};

@@ -48,6 +48,15 @@ pub fn describe<S: Simd>(
     }
 }
 
+/// A block's first seven cues, which tell of the surface, from 0 to 1; then a 1.
+#[inline(always)]
+pub fn texture(block: &Block) -> [f32; 8] {
+    let ramps = |cue: usize| i32::from(block.0[32 + cue]) + i32::from(block.0[32 + LANES + cue]);
+    let mut texture = std::array::from_fn(|cue| ramps(cue) as f32 * (1.0 / 510.0));
+    texture[7] = 1.0;
+    texture
+}
+
 #[derive(Default)]
 struct Batch {
     sums: [Lanes; lane::INTENSITY + 1],
@@ -135,9 +144,9 @@ impl Batch {
             ),
             to_bytes(squash(zz.sqrt() - 0.3, 1.5 * size)),
             to_bytes(squash((middle - gap).sqrt() - 0.3, 2.0 * size)),
-            to_bytes(squash((middle + gap).sqrt(), 6.0 * size)),
             to_bytes(facing.max_precise(0.0).min(1.0)),
             to_bytes(squash(density, 0.008)),
+            to_bytes(squash((middle + gap).sqrt(), 6.0 * size)),
             to_bytes(amount),
             to_bytes(setting),
             to_bytes(squash(z - load!(self.low[0]), 0.3 * size)),

@@ -3,7 +3,7 @@
 //! Every spin axis is vertical, so all cells of a column have the same rings of columns around
 //! them. Those rings are summed once, and each cell's image is a window slid along the sums.
 
-use super::grid::{Grid, Key, RING_ENDS, RINGS, WIDE, WINDOW};
+use super::grid::{Grid, Key, RING_ENDS, RINGS, WINDOW};
 use fearless_simd::{prelude::*, u8x32};
 
 /// An image reaches this many layers below its cell, and has this many in all.
@@ -44,18 +44,19 @@ impl RingSums {
 
     #[inline(always)]
     fn sum<S: Simd>(&mut self, simd: S, grid: &Grid) {
-        let around = grid.around::<WIDE>(self.column);
+        let (columns, occupancy, first_layer) =
+            (&grid.columns[..], &grid.occupancy[..], self.first_layer);
         let (mut low, mut high, mut start) = (f32::INFINITY, f32::NEG_INFINITY, 0);
-        for (ring, end) in RING_ENDS.into_iter().enumerate() {
+        for (ring, &end) in RING_ENDS.iter().enumerate() {
             let mut sum = u8x32::splat(simd, 0);
-            for &column in &around[start..end] {
-                let column = &grid.columns[column];
-                sum += u8x32::from_slice(simd, grid.window(column, self.first_layer));
-                low = if column.low < low { column.low } else { low };
-                high = if column.high > high {
-                    column.high
-                } else {
+            for column in grid.around(self.column, start..end) {
+                let column = &columns[column];
+                sum += u8x32::from_slice(simd, column.window(occupancy, first_layer));
+                low = if low < column.low { low } else { column.low };
+                high = if high > column.high {
                     high
+                } else {
+                    column.high
                 };
             }
             sum.store_array(&mut self.sums[ring]);

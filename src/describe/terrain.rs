@@ -1,7 +1,7 @@
 //! The height of the ground under every column, from the cells that look like ground.
 
 use super::{
-    grid::{Grid, NEAR, RING_ENDS},
+    grid::{NEAR, RING_ENDS},
     pyramid::{Pyramid, Scale},
 };
 use crate::simd::refill;
@@ -30,12 +30,12 @@ pub struct Terrain {
 impl Terrain {
     /// `is_ground` is each medium cell's probability of being ground.
     #[inline(always)]
-    pub fn estimate(&mut self, pyramid: &Pyramid, is_ground: impl Iterator<Item = f32>) {
+    pub fn estimate(&mut self, pyramid: &Pyramid, is_ground: &[f32]) {
         let (medium, coarse) = (pyramid.grid(Scale::Medium), pyramid.grid(Scale::Coarse));
         refill(&mut self.medium, medium.columns.len(), [0.0; 2]);
         refill(&mut self.coarse, coarse.columns.len(), [0.0; 2]);
         let parents = pyramid.parents(Scale::Medium);
-        for (cell, probability) in is_ground.enumerate() {
+        for (cell, &probability) in is_ground.iter().enumerate() {
             let [.., z, count] = medium.centers[cell];
             // A cell that is only partly ground lies above it.
             let weight = (probability * probability) * (probability * probability) * count.min(4.0);
@@ -50,13 +50,15 @@ impl Terrain {
 
         self.wide.resize(coarse.columns.len(), 0.0);
         for column in 1..coarse.columns.len() {
-            let around = coarse.around::<{ RING_ENDS[2] }>(column);
-            let (near, far) = (
-                sum(&self.coarse, &around[..NEAR]),
-                sum(&self.coarse, &around[NEAR..]),
-            );
+            let near = sum(&self.coarse, coarse.around(column, 0..NEAR));
+            let far = sum(&self.coarse, coarse.around(column, NEAR..RING_ENDS[2]));
+            // Where no ground shows, it is taken to be at the lowest point nearby.
+            let lows = coarse
+                .around(column, 0..NEAR)
+                .map(|column| coarse.columns[column].low);
+            let lowest = lows.fold(f32::INFINITY, |a, b| if a < b { a } else { b });
             let weights = near[1] + 0.1 * far[1] + 0.01;
-            self.wide[column] = (near[0] + 0.1 * far[0] + 0.01 * lowest(coarse, &around)) / weights;
+            self.wide[column] = (near[0] + 0.1 * far[0] + 0.01 * lowest) / weights;
         }
 
         self.ground.resize(medium.columns.len(), Ground::default());
@@ -67,7 +69,7 @@ impl Terrain {
         for (column, ground) in self.ground.iter_mut().enumerate().skip(1) {
             let (own, near) = (
                 self.medium[column],
-                sum(&self.medium, &medium.around::<NEAR>(column)),
+                sum(&self.medium, medium.around(column, 0..NEAR)),
             );
             ground.support = 3.0 * own[1] + near[1];
             ground.near = (3.0 * own[0] + near[0] + 0.5 * ground.wide) / (ground.support + 0.5);
@@ -76,14 +78,10 @@ impl Terrain {
 }
 
 #[inline(always)]
-fn sum(evidence: &[Evidence], columns: &[usize]) -> Evidence {
-    columns.iter().fold([0.0; 2], |sum, &c| {
-        [sum[0] + evidence[c][0], sum[1] + evidence[c][1]]
-    })
-}
-
-#[inline(always)]
-fn lowest(grid: &Grid, columns: &[usize]) -> f32 {
-    let lows = columns.iter().map(|&column| grid.columns[column].low);
-    lows.fold(f32::INFINITY, |a, b| if b < a { b } else { a })
+fn sum(evidence: &[Evidence], columns: impl Iterator<Item = usize>) -> Evidence {
+    let mut sum = [0.0; 2];
+    for column in columns {
+        sum = [sum[0] + evidence[column][0], sum[1] + evidence[column][1]];
+    }
+    sum
 }

@@ -26,7 +26,7 @@ pub struct Classes {
 }
 
 impl Classes {
-    pub const MAX: usize = 32;
+    pub const MAX: usize = 31;
 
     pub fn new(classes: Vec<Class>, obstacles: Vec<u16>) -> Result<Self> {
         let classes = Self { classes, obstacles };
@@ -159,5 +159,10 @@ impl Classes {
     /// The label of the class named `ground`. Without one, every point is an obstacle.
     pub fn ground(&self) -> Option<u8> {
         self.label_of_name("ground")
+    }
+
+    /// The place of ground among the classes, counted from 0.
+    pub fn ground_index(&self) -> Option<usize> {
+        self.ground().map(|label| usize::from(label) - 1)
     }
 }

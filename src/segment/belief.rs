@@ -68,7 +68,7 @@ impl Labels {
         const POINTS: usize = 8192;
         self.class_count = model.classes.count();
         let ground = model.classes.ground();
-        dispatch!(workers.level, _ => self.choose(ground.map(|label| usize::from(label) - 1)));
+        dispatch!(workers.level, _ => self.choose(model.classes.ground_index()));
 
         let Self {
             label,
@@ -104,9 +104,9 @@ impl Labels {
             .resize(self.belief.sites.len() + 1, Choice::default());
         let rows = self.belief.probabilities.chunks_exact(self.belief.groups);
         for ((choice, site), row) in self.choices.iter_mut().zip(&self.belief.sites).zip(rows) {
-            let row = &row.as_flattened()[..self.class_count];
-            let (mut other, mut best, mut total) = (0, -1.0, 1e-12);
-            for (class, &probability) in row.iter().enumerate() {
+            let row = row.as_flattened();
+            let (mut other, mut best) = (0, -1.0);
+            for (class, &probability) in row[..self.class_count].iter().enumerate() {
                 let probability = if Some(class) == ground {
                     -1.0
                 } else {
@@ -118,17 +118,13 @@ impl Labels {
                 } else {
                     best
                 };
-                total += if Some(class) == ground {
-                    0.0
-                } else {
-                    probability
-                };
             }
             let ground = ground.map_or(0.0, |ground| row[ground]);
+            let share = best / (1.0 - ground).max(best).max(1e-9);
             *choice = Choice {
                 z: site[2],
                 ground,
-                share: best / total,
+                share,
                 other: other as u32 + 1,
             };
         }

@@ -3,13 +3,13 @@
 //! The first pass looks at medium cells and settles plain ground. Each later pass looks at the
 //! voxels that are still in doubt, and also sees what the pass before said about their surroundings.
 
-use super::{Labels, Stopwatch};
+use super::{Labels, Stopwatch, belief::Belief};
 use crate::{
     classify::{GROUP, Tables},
     describe::{Block, Context, Pyramid, Scale, Votes},
     model::Classes,
     scan::Scan,
-    simd::Workers,
+    simd::{Workers, select},
 };
 use fearless_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
@@ -18,10 +18,10 @@ use serde::{Deserialize, Serialize};
 pub struct Cascade {
     pub voxel_width: f32,
     pub uses_intensity: bool,
-    /// A cell at least this likely to be ground after the first pass is ground.
+    /// A voxel is ground for good if the first pass expects fewer than this many of its points not to be.
     pub plain_ground: f32,
-    /// A voxel at least this sure of its class after a later pass is not looked at again.
-    pub settled: f32,
+    /// The second pass, and each later one, skips a voxel with fewer expected mistakes than this.
+    pub doubt: [f32; 2],
     /// How many times the odds of ground halve per meter of height within a voxel.
     pub edge_steepness: f32,
     pub passes: Vec<Tables>,
@@ -30,7 +30,7 @@ pub struct Cascade {
 impl Cascade {
     pub(crate) fn fits(&self, class_count: usize) -> bool {
         let fits = |(pass, tables): (usize, &Tables)| {
-            tables.fit(row_blocks(pass), class_count.div_ceil(GROUP))
+            tables.fit(row_blocks(pass), outputs(class_count).div_ceil(GROUP))
         };
         (0.01..10.0).contains(&self.voxel_width)
             && self.edge_steepness.is_finite()
@@ -50,23 +50,34 @@ impl std::fmt::Display for Cascade {
     }
 }
 
-/// The number of blocks in a row: the coarse and medium cell's, then the voxel's and its context.
-pub fn row_blocks(pass: usize) -> usize {
-    if pass == 0 { 2 } else { 5 }
+/// The classes, then clutter. That is never a label, but it keeps a bin from being a sure person.
+pub const fn outputs(class_count: usize) -> usize {
+    class_count + 1
 }
+
+/// The blocks in a row: a coarse and a medium cell's at first, later a voxel's and its context.
+pub fn row_blocks(pass: usize) -> usize {
+    if pass == 0 { 2 } else { MAX_BLOCKS }
+}
+
+pub const MAX_BLOCKS: usize = 3;
 
 #[derive(Default)]
 pub struct Workspace {
     pyramid: Pyramid,
     context: Context,
-    /// Of every coarse and medium cell, and of the open voxels.
+    /// Of the described voxels, and of every medium and coarse cell.
     blocks: [Vec<Block>; 3],
     /// The voxels that are not plain ground, and their latest probabilities.
     open: Vec<u32>,
     votes: Vec<Votes>,
-    /// What the coming pass looks at: medium cells, or indices into `open`.
+    /// The open voxels that the first pass left in doubt: as indices into `open`, and as voxels.
+    described: Vec<u32>,
+    described_voxels: Vec<u32>,
+    /// What the coming pass looks at: medium cells, or indices into `described`.
     subjects: Vec<u32>,
     verdicts: Vec<[f32; GROUP]>,
+    is_ground: Vec<f32>,
 }
 
 impl Workspace {
@@ -82,20 +93,18 @@ impl Workspace {
         self.pyramid
             .build(workers, scan, cascade.voxel_width, cascade.uses_intensity);
         stopwatch.lap("voxelize");
-        let belief = &mut labels.belief;
-        belief.groups = classes.count().div_ceil(GROUP);
+        labels.belief.groups = outputs(classes.count()).div_ceil(GROUP);
         for (pass, tables) in cascade.passes.iter().enumerate() {
             self.prepare(pass, workers, cascade, classes, labels, stopwatch);
-            self.classify(pass, workers, tables, labels);
+            self.classify(pass, workers, tables, &mut labels.belief);
             stopwatch.lap("classify");
         }
-        let belief = &mut labels.belief;
         self.pyramid
             .centers(Scale::Fine)
-            .clone_into(&mut belief.sites);
+            .clone_into(&mut labels.belief.sites);
         self.pyramid
             .voxel_of_point()
-            .clone_into(&mut belief.site_of_point);
+            .clone_into(&mut labels.belief.site_of_point);
     }
 
     /// Picks the subjects of a pass and computes their features, given the passes before it.
@@ -108,42 +117,48 @@ impl Workspace {
         labels: &Labels,
         stopwatch: &mut Stopwatch,
     ) {
-        let Self {
-            pyramid,
-            context,
-            blocks,
-            open,
-            votes,
-            subjects,
-            verdicts,
-        } = self;
         let belief = &labels.belief;
         if pass == 0 {
             for scale in [Scale::Coarse, Scale::Medium] {
-                subjects.clear();
-                subjects.extend(0..pyramid.centers(scale).len() as u32);
-                pyramid.describe(workers, scale, subjects, &mut blocks[scale as usize]);
+                select(
+                    &mut self.subjects,
+                    self.pyramid.centers(scale).len(),
+                    |_| true,
+                );
+                self.pyramid.describe(
+                    workers,
+                    scale,
+                    &self.subjects,
+                    &mut self.blocks[scale as usize],
+                );
             }
             return stopwatch.lap("spin images");
         }
         if pass == 1 {
-            let ground = classes.ground().map(|label| usize::from(label) - 1);
-            let is_ground = |row: &[f32]| ground.map_or(0.0, |ground| row[ground]);
-            select(open, belief.probabilities.len() / belief.groups, |voxel| {
-                is_ground(belief.of(voxel)) < cascade.plain_ground
-            });
-            pyramid.describe(
-                workers,
-                Scale::Fine,
-                open,
-                &mut blocks[Scale::Fine as usize],
-            );
+            self.open_voxels(workers, cascade, classes, belief);
             stopwatch.lap("spin images");
-            let cells = verdicts
-                .chunks(belief.groups)
-                .map(|row| is_ground(row.as_flattened()));
-            context.survey(workers, pyramid, cells, open);
+            let Self {
+                pyramid,
+                is_ground,
+                open,
+                described,
+                blocks: [blocks, ..],
+                ..
+            } = self;
+            self.context
+                .survey(workers, pyramid, is_ground, open, described, blocks);
         }
+        let Self {
+            pyramid,
+            open,
+            votes,
+            described_voxels,
+            ..
+        } = self;
+        select(&mut self.subjects, described_voxels.len(), |index| {
+            pass == 1
+                || expected_mistakes(pyramid, belief, described_voxels[index]) >= cascade.doubt[1]
+        });
         votes.clear();
         votes.extend(open.iter().map(|&voxel| {
             let groups = belief
@@ -156,46 +171,86 @@ impl Workspace {
                 .reduce(|a, b| std::array::from_fn(|lane| a[lane] + b[lane]))
                 .unwrap_or_default()
         }));
-        select(subjects, open.len(), |index| {
-            pass == 1
-                || belief
-                    .of(open[index] as usize)
-                    .iter()
-                    .fold(true, |all, &p| all & (p < cascade.settled))
-        });
-        context.tally(workers, pyramid, votes);
+        self.context.tally(workers, pyramid, votes);
         stopwatch.lap("context");
     }
 
-    fn classify(&mut self, pass: usize, workers: &Workers, tables: &Tables, labels: &mut Labels) {
-        const SUBJECTS: usize = 256;
-        let belief = &mut labels.belief;
+    /// Finds the voxels that are not plain ground, and describes those that are in doubt.
+    fn open_voxels(
+        &mut self,
+        workers: &Workers,
+        cascade: &Cascade,
+        classes: &Classes,
+        belief: &Belief,
+    ) {
+        let Self {
+            pyramid,
+            is_ground,
+            open,
+            described,
+            described_voxels,
+            ..
+        } = self;
+        let ground = classes.ground_index();
+        let cells = self.verdicts.chunks(belief.groups);
+        is_ground.clear();
+        is_ground.extend(cells.map(|row| ground.map_or(0.0, |ground| row.as_flattened()[ground])));
+        let (voxels, parents) = (pyramid.centers(Scale::Fine), pyramid.parents(Scale::Fine));
+        select(open, voxels.len(), |voxel| {
+            (1.0 - is_ground[parents[voxel] as usize]) * voxels[voxel][3] >= cascade.plain_ground
+        });
+        select(described, open.len(), |index| {
+            expected_mistakes(pyramid, belief, open[index]) >= cascade.doubt[0]
+        });
+        described_voxels.clear();
+        described_voxels.extend(described.iter().map(|&index| open[index as usize]));
+        pyramid.describe(
+            workers,
+            Scale::Fine,
+            described_voxels,
+            &mut self.blocks[Scale::Fine as usize],
+        );
+    }
+
+    fn classify(&mut self, pass: usize, workers: &Workers, tables: &Tables, belief: &mut Belief) {
+        const BATCH: usize = Tables::BATCH;
         let groups = belief.groups;
         let mut verdicts = std::mem::take(&mut self.verdicts);
         verdicts.resize(self.subjects.len() * groups, [0.0; GROUP]);
-        workers.each(self.subjects.chunks(SUBJECTS).zip(verdicts.chunks_mut(SUBJECTS * groups)), |(subjects, verdicts)| {
+        let jobs = self
+            .subjects
+            .chunks(BATCH)
+            .zip(verdicts.chunks_mut(BATCH * groups));
+        workers.each(jobs, |(subjects, verdicts)| {
             dispatch!(workers.level, simd => {
-                let mut context = [Block::ZERO; 2];
-                for (&subject, verdict) in subjects.iter().zip(verdicts.chunks_mut(groups)) {
-                    tables.predict(simd, &self.row(simd, pass, subject as usize, &mut context), verdict);
+                let (mut contexts, mut rows) = ([[Block::ZERO; 2]; BATCH], [[&Block::ZERO; MAX_BLOCKS]; BATCH]);
+                for ((row, context), &subject) in rows.iter_mut().zip(&mut contexts).zip(subjects) {
+                    *row = self.row(simd, pass, subject as usize, context);
                 }
+                tables.predict(simd, &rows[..subjects.len()], verdicts);
             });
         });
-        if pass == 0 {
-            belief.probabilities.clear();
-            for &cell in self.pyramid.parents(Scale::Fine) {
-                (0..groups).for_each(|group| {
-                    belief
-                        .probabilities
-                        .push(verdicts[cell as usize * groups + group])
-                });
-            }
-        } else {
-            for (&subject, verdict) in self.subjects.iter().zip(verdicts.chunks(groups)) {
-                let voxel = self.open[subject as usize] as usize;
-                (0..groups).for_each(|group| {
-                    belief.probabilities[voxel * groups + group] = verdict[group]
-                });
+        let parents = self.pyramid.parents(Scale::Fine);
+        belief
+            .probabilities
+            .resize(parents.len() * groups, [0.0; GROUP]);
+        for group in 0..groups {
+            let mut give = |voxel: usize, verdict: usize| {
+                belief.probabilities[voxel * groups + group] = verdicts[verdict * groups + group]
+            };
+            if pass == 0 {
+                parents
+                    .iter()
+                    .enumerate()
+                    .for_each(|(voxel, &cell)| give(voxel, cell as usize));
+            } else {
+                let voxels = self
+                    .subjects
+                    .iter()
+                    .map(|&subject| self.described_voxels[subject as usize]);
+                voxels
+                    .enumerate()
+                    .for_each(|(verdict, voxel)| give(voxel as usize, verdict));
             }
         }
         self.verdicts = verdicts;
@@ -209,36 +264,32 @@ impl Workspace {
         pass: usize,
         subject: usize,
         context: &'a mut [Block; 2],
-    ) -> [&'a Block; 5] {
+    ) -> [&'a Block; MAX_BLOCKS] {
         let [fine, medium, coarse] = &self.blocks;
-        let cell = if pass == 0 {
-            subject
-        } else {
-            self.pyramid.parents(Scale::Fine)[self.open[subject] as usize] as usize
-        };
-        let (medium, coarse) = (
-            &medium[cell],
-            &coarse[self.pyramid.parents(Scale::Medium)[cell] as usize],
-        );
         if pass == 0 {
-            return [coarse, medium, medium, medium, medium];
+            let parent = self.pyramid.parents(Scale::Medium)[subject] as usize;
+            return [&coarse[parent], &medium[subject], &Block::ZERO];
         }
-        *context = self.context.describe(simd, subject, &self.votes[subject]);
-        [coarse, medium, &fine[subject], &context[0], &context[1]]
+        let index = self.described[subject] as usize;
+        self.context
+            .describe(simd, index, &self.votes[index], context);
+        [&fine[subject], &context[0], &context[1]]
     }
 
     /// The subject of the prepared pass that each point belongs to, if any.
     pub fn subject_of_points(&self, pass: usize) -> impl Iterator<Item = Option<usize>> {
-        let parents = self.pyramid.parents(Scale::Fine);
+        let parents = self.pyramid.parents(Scale::Fine).iter();
         let mut subject_of_voxel: Vec<_> = parents
-            .iter()
             .map(|&cell| (pass == 0).then_some(cell as usize))
             .collect();
         subject_of_voxel.push(None);
-        if pass > 0 {
-            for &subject in &self.subjects {
-                subject_of_voxel[self.open[subject as usize] as usize] = Some(subject as usize);
-            }
+        for subject in self
+            .subjects
+            .iter()
+            .filter(|_| pass > 0)
+            .map(|&subject| subject as usize)
+        {
+            subject_of_voxel[self.described_voxels[subject] as usize] = Some(subject);
         }
         self.pyramid
             .voxel_of_point()
@@ -247,14 +298,12 @@ impl Workspace {
     }
 }
 
-/// The indices below `count` that `keep` accepts, without a branch to mispredict.
+/// How many of a voxel's points its likeliest class would get wrong. Work goes where this is large.
 #[inline(always)]
-fn select(indices: &mut Vec<u32>, count: usize, keep: impl Fn(usize) -> bool) {
-    indices.resize(count, 0);
-    let mut kept = 0;
-    for index in 0..count {
-        indices[kept] = index as u32;
-        kept += usize::from(keep(index));
-    }
-    indices.truncate(kept);
+fn expected_mistakes(pyramid: &Pyramid, belief: &Belief, voxel: u32) -> f32 {
+    let groups = belief.of(voxel as usize).as_chunks::<GROUP>().0.iter();
+    let best = groups
+        .map(|group| group.map(f32::to_bits).into_iter().fold(0, u32::max))
+        .fold(0, u32::max);
+    (1.0 - f32::from_bits(best)) * pyramid.centers(Scale::Fine)[voxel as usize][3]
 }

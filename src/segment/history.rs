@@ -50,7 +50,7 @@ impl History {
     ) {
         let belief = &mut labels.belief;
         let groups = belief.groups;
-        let ground = model.classes.ground().map(|label| usize::from(label) - 1);
+        let ground = model.classes.ground_index();
         let mut memory = std::mem::take(&mut self.spare);
         memory.rows.clear();
         memory.sums.clear();

@@ -1,32 +1,10 @@
 //! Makes one real scan look like many: other streets, sensors and mounts.
 
-use super::{
-    example::Example,
-    knob,
-    objects::{Floor, Object, paste},
-};
+use super::example::Example;
 use nalgebra::{Matrix3, Rotation3, Vector3};
 use rand::{Rng, RngExt, seq::IndexedRandom};
 use rand_distr::StandardNormal;
 use std::f32::consts::TAU;
-
-/// Pastes a few objects of each class.
-pub fn add_objects(example: &mut Example, ground: u8, objects: &[Vec<Object>], rng: &mut impl Rng) {
-    let floor = Floor::of(example, ground);
-    let mut pasted = Vec::new();
-    for class in objects {
-        for _ in 0..rng.random_range(0..=knob("PASTE", 3.0) as usize) {
-            pasted.extend(
-                class
-                    .choose(rng)
-                    .and_then(|object| object.place(&floor, rng))
-                    .into_iter()
-                    .flatten(),
-            );
-        }
-    }
-    paste(example, pasted);
-}
 
 /// Fewer beams, fewer returns, a lower field of view, more noise.
 pub fn change_sensor(example: &mut Example, rng: &mut impl Rng) {
@@ -49,7 +27,7 @@ pub fn change_sensor(example: &mut Example, rng: &mut impl Rng) {
             && point.at.z < steepest * point.at.xy().norm()
             && rng.random_bool(share)
     });
-    if rng.random_bool(knob("NOISEP", 0.3).into()) {
+    if rng.random_bool(0.3) {
         let noise = rng.random_range(0.0..0.02);
         for point in &mut example.0 {
             point.at *=
@@ -61,13 +39,13 @@ pub fn change_sensor(example: &mut Example, rng: &mut impl Rng) {
 /// Turns, mirrors, stretches, tilts and lifts the scan, and sometimes puts it on a slope.
 pub fn change_pose(example: &mut Example, rng: &mut impl Rng) {
     let mut within = |limit: f32| rng.random_range(-limit..=limit);
-    let k = knob("STRETCH", 1.0);
+    
     let stretch = Vector3::new(
-        1.0 + within(0.08 * k),
-        (1.0 + within(0.08 * k)).copysign(within(1.0)),
-        1.0 + within(0.08 * k),
+        1.0 + within(0.1),
+        (1.0 + within(0.1)).copysign(within(1.0)),
+        1.0 + within(0.1),
     );
-    let mut matrix = Matrix3::from_diagonal(&(stretch * (1.0 + within(0.06 * k))));
+    let mut matrix = Matrix3::from_diagonal(&(stretch * (1.0 + within(0.08))));
     matrix[(2, 0)] = within(1.0).powi(5) * 0.2;
     let turn = Rotation3::new(Vector3::new(within(0.025), within(0.025), 0.0))
         * Rotation3::new(Vector3::z() * within(TAU));

@@ -1,6 +1,6 @@
 //! The scans that a model learns from.
 
-use super::{Progress, augment, example::Example, knob, objects::Object};
+use super::{Progress, augment, example::Example};
 use crate::{files, model::Classes};
 use anyhow::{Result, ensure};
 use rand::{Rng, RngExt, SeedableRng, seq::IndexedRandom};
@@ -47,10 +47,6 @@ pub fn cached(
     (s, l)
 }
 
-const MAX_OBJECTS_PER_CLASS: usize = 400;
-/// Objects are cut from at most about this many scans.
-const SCANS_WITH_OBJECTS: usize = 200;
-
 pub struct Corpus {
     classes: Classes,
     sequences: Vec<Vec<PathBuf>>,
@@ -60,7 +56,7 @@ pub struct Corpus {
     seed: u64,
     /// Points by label, in the files.
     census: Vec<u64>,
-    objects: Vec<Vec<Object>>,
+    
 }
 
 impl Corpus {
@@ -87,7 +83,7 @@ impl Corpus {
             .iter()
             .map(|path| files::cloud_paths(path))
             .collect::<Result<_>>()?;
-        let objects = classes.iter().map(|_| Vec::new()).collect();
+        
         let mut corpus = Self {
             classes,
             sequences,
@@ -95,7 +91,6 @@ impl Corpus {
             has_intensity,
             seed,
             census: vec![0; 256],
-            objects,
         };
         corpus.take_census(progress)?;
         Ok(corpus)
@@ -104,38 +99,11 @@ impl Corpus {
     fn take_census(&mut self, progress: Progress) -> Result<()> {
         const BATCH: usize = 16;
         let paths: Vec<PathBuf> = self.files().cloned().collect();
-        let stride = paths.len().div_ceil(SCANS_WITH_OBJECTS);
         for (batch, some) in paths.chunks(BATCH).enumerate() {
             progress("reading", (batch * BATCH) as f32 / paths.len() as f32);
-            let survey = |(index, path): (usize, &PathBuf)| {
-                let example = self.read(path)?;
-                let mut counts = [0u64; 256];
-                example
-                    .0
-                    .iter()
-                    .for_each(|point| counts[usize::from(point.label)] += 1);
-                let ground = self
-                    .classes
-                    .ground()
-                    .filter(|_| (batch * BATCH + index).is_multiple_of(stride));
-                Ok((
-                    counts,
-                    ground.map(|ground| Object::find_all(&example, ground)),
-                ))
-            };
-            let surveys: Vec<Result<_>> = some.par_iter().enumerate().map(survey).collect();
-            for survey in surveys {
-                let (counts, objects) = survey?;
-                self.census
-                    .iter_mut()
-                    .zip(counts)
-                    .for_each(|(total, count)| *total += count);
-                for object in objects.into_iter().flatten() {
-                    let class = &mut self.objects[usize::from(object.label) - 1];
-                    if class.len() < MAX_OBJECTS_PER_CLASS {
-                        class.push(object);
-                    }
-                }
+            let examples: Vec<Result<Example>> = some.par_iter().map(|path| self.read(path)).collect();
+            for example in examples {
+                example?.0.iter().for_each(|point| self.census[usize::from(point.label)] += 1);
             }
         }
         Ok(())
@@ -192,9 +160,6 @@ impl Corpus {
             None => Example::simulate(rng.next_u64(), &self.classes),
             Some(path) => {
                 let mut example = self.read(path)?;
-                if let Some(ground) = self.classes.ground().filter(|_| knob("PASTE", 3.0) > 0.0) {
-                    augment::add_objects(&mut example, ground, &self.objects, rng);
-                }
                 augment::change_sensor(&mut example, rng);
                 example
             }

@@ -11,7 +11,9 @@ use anyhow::{Context, Result};
 use nalgebra::{Isometry3, Translation3, Vector3};
 use std::{f32::consts::PI, path::Path};
 
-/// The label of a point that has no class but is not ground.
+/// The label of a point that is known to be of no class.
+pub const CLUTTER: u8 = u8::MAX - 1;
+/// The label of a point of which nothing is known but that it is not ground.
 pub const OBSTACLE: u8 = u8::MAX;
 
 /// In meters. Points beyond it teach nothing.
@@ -76,10 +78,10 @@ impl Example {
         let (scan, labels) = super::corpus::cached(seed, simulate::training_scan);
         let standard = Classes::standard();
         let rename = |label: u8| {
-            let fallback = if Some(label) == standard.ground() {
-                UNLABELED
-            } else {
-                OBSTACLE
+            let fallback = match label {
+                simulate::GROUND => UNLABELED,
+                simulate::CLUTTER => CLUTTER,
+                _ => OBSTACLE,
             };
             classes
                 .label_of_name(standard.name(label))

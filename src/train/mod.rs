@@ -7,9 +7,10 @@ mod augment;
 mod corpus;
 mod descent;
 mod example;
-mod objects;
+
 mod paper;
 mod rows;
+mod whitening;
 
 pub use corpus::Corpus;
 
@@ -18,12 +19,15 @@ use crate::{
     segment::cascade::Cascade,
 };
 use anyhow::{Result, bail};
-use descent::Plan;
+
 use rows::Rows;
 
 pub fn knob(name: &str, default: f32) -> f32 {
     std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
+
+/// The stage whose generators shuffle rows. Those that draw scans are numbered by pass.
+const FITTING: usize = 100;
 
 /// Told the current stage and the share of it that is done.
 pub type Progress<'a> = &'a (dyn Fn(&str, f32) + Sync);
@@ -67,10 +71,10 @@ fn cascade(
     progress: Progress,
 ) -> Result<Cascade> {
     let fresh = Cascade {
-        voxel_width: knob("VOX", 0.4),
+        voxel_width: knob("VOX", 0.35),
         uses_intensity: corpus.has_intensity(),
-        plain_ground: knob("PLAIN", 0.95),
-        settled: knob("SETTLED", 0.98),
+        plain_ground: knob("PLAIN", 0.07),
+        doubt: [knob("D1", 0.15), knob("D2", 0.4)],
         edge_steepness: 25.0,
         passes: Vec::new(),
     };
@@ -84,10 +88,16 @@ fn cascade(
         let report =
             |stage: &str, done| progress(&format!("pass {} of {passes}: {stage}", pass + 1), done);
         let rows = Rows::collect(corpus, &cascade, effort, &|done| report("describing", done))?;
-        let plan = Plan::new(&rows, pass, base.map(|base| &base.passes[pass]));
+        let (base, rng) = (
+            base.map(|base| &base.passes[pass]),
+            &mut corpus.rng(FITTING, pass),
+        );
+        let ground = corpus.classes().ground_index();
         cascade
             .passes
-            .push(plan.fit(&rows, corpus, &|done| report("fitting", done)));
+            .push(descent::fit(&rows, base, ground, rng, &|done| {
+                report("fitting", done)
+            }));
     }
     Ok(cascade)
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Corpus,
-    example::{Example, OBSTACLE},
+    example::{CLUTTER, Example, OBSTACLE},
     knob,
 };
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     model::UNLABELED,
     segment::{
         Labels, Stopwatch,
-        cascade::{Cascade, Workspace, row_blocks},
+        cascade::{Cascade, Workspace, outputs, row_blocks},
     },
     simd::Workers,
 };
@@ -23,9 +23,9 @@ pub struct Rows {
     /// Blocks per row.
     pub width: usize,
     pub blocks: Vec<Block>,
-    /// For each row, the share of its points in each class, then that of classless obstacles.
+    /// For each row, the share of its points for each output, then the share that is just not ground.
     pub targets: Vec<f32>,
-    pub class_count: usize,
+    pub outputs: usize,
 }
 
 impl Rows {
@@ -37,7 +37,7 @@ impl Rows {
     ) -> Result<Self> {
         const BATCH: usize = 32;
         let pass = cascade.passes.len();
-        let (usual_draws, rows) = (knob("DRAWS", 500.0) * effort, knob("ROWS", 1e6) * effort);
+        let (usual_draws, rows) = (knob("DRAWS", 1000.0) * effort, knob("ROWS", 1e6) * effort);
         let draws = (usual_draws.ceil() as usize).max(corpus.files().count());
         let quota = (rows as usize).div_ceil(draws);
         let mut all = Self::empty(pass, corpus);
@@ -73,7 +73,7 @@ impl Rows {
             width: row_blocks(pass),
             blocks: Vec::new(),
             targets: Vec::new(),
-            class_count: corpus.classes().count(),
+            outputs: outputs(corpus.classes().count()),
         }
     }
 
@@ -97,16 +97,16 @@ impl Rows {
         );
         workspace.prepare(pass, workers, cascade, classes, labels, stopwatch);
 
-        let outcomes = classes.count() + 1;
+        let outcomes = outputs(classes.count()) + 1;
         let mut counts = Vec::new();
         for (subject, point) in workspace.subject_of_points(pass).zip(&example.0) {
             let Some(subject) = subject.filter(|_| point.label != UNLABELED) else {
                 continue;
             };
-            let outcome = if point.label == OBSTACLE {
-                classes.count()
-            } else {
-                usize::from(point.label) - 1
+            let outcome = match point.label {
+                OBSTACLE => outcomes - 1,
+                CLUTTER => outcomes - 2,
+                label => usize::from(label) - 1,
             };
             counts.resize(counts.len().max((subject + 1) * outcomes), 0.0);
             counts[subject * outcomes + outcome] += 1.0;
@@ -125,8 +125,8 @@ impl Rows {
                     break;
                 }
                 position += step;
-                let mut context = [Block::ZERO; 2];
-                let row = dispatch!(workers.level, simd => workspace.row(simd, pass, subject, &mut context).map(|block| *block));
+                let context = &mut [Block::ZERO; 2];
+                let row = dispatch!(workers.level, simd => workspace.row(simd, pass, subject, context).map(|block| *block));
                 rows.blocks.extend(&row[..rows.width]);
                 let points: f32 = counts.iter().sum();
                 rows.targets
@@ -146,13 +146,13 @@ impl Rows {
     }
 
     pub fn target(&self, index: usize) -> &[f32] {
-        &self.targets[index * (self.class_count + 1)..][..self.class_count + 1]
+        &self.targets[index * (self.outputs + 1)..][..self.outputs + 1]
     }
 }
 
 /// How likely each subject is to be sampled: more with more points, and with rarer classes.
 fn weights(counts: &[f32], outcomes: usize) -> Vec<f32> {
-    let (alpha, beta) = (knob("ALPHA", 0.7), knob("BETA", 0.25));
+    let (alpha, beta) = (knob("ALPHA", 0.6), knob("BETA", 0.1));
     let totals: Vec<f32> = (0..outcomes)
         .map(|outcome| counts.iter().skip(outcome).step_by(outcomes).sum())
         .collect();

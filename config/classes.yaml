@@ -1,0 +1,16 @@
+# The standard classes, with SemanticKITTI's ids. Copy this file for `spinlabel train --classes`.
+#
+# A class's label is its place in the list, from 1. `ids` are the numbers that mean the class in
+# your training data; the first is written to .label files. The class named `ground` is ground, and
+# every other point is an obstacle.
+classes:
+  - {name: ground, color: [150, 80, 200], ids: [40, 44, 48, 49, 60, 72]}
+  - {name: vehicle, color: [250, 215, 30], ids: [10, 13, 16, 18, 20, 252, 256, 257, 258, 259]}
+  - {name: building, color: [50, 110, 245], ids: [50]}
+  - {name: vegetation, color: [50, 180, 70], ids: [70, 71]}
+  - {name: fence, color: [245, 135, 40], ids: [51]}
+  - {name: pole, color: [70, 225, 235], ids: [80, 81]}
+  - {name: person, color: [245, 45, 60], ids: [30, 11, 15, 31, 32, 253, 254, 255]}
+
+# Ids of things that have no class but are not ground. Training ignores all other ids.
+obstacles: [52, 99]

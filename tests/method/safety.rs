@@ -1,0 +1,213 @@
+//! An obstacle must not be called ground, nor floors and ramps obstacles.
+
+use super::{label, segmenter, share};
+use spinlabel::{
+    engine::{Engine, Settings},
+    simulate::*,
+};
+
+const MODELS: [&str; 2] = ["default", "open"];
+
+/// The true and the given labels of the points within 10 m, through the engine and without an INS.
+fn near_labels(model: &str, seen: &SimulatedScan) -> (Vec<u8>, Vec<u8>) {
+    let mut engine = Engine::new(Settings {
+        model: model.into(),
+        ..Settings::default()
+    })
+    .unwrap();
+    let labels = engine.label(&seen.cloud()).unwrap().labels().label.clone();
+    let is_near = seen.scan.points().map(|[x, y, _]| x.hypot(y) < 10.0);
+    seen.labels
+        .iter()
+        .copied()
+        .zip(labels)
+        .zip(is_near)
+        .filter(|(_, is_near)| *is_near)
+        .map(|(pair, _)| pair)
+        .unzip()
+}
+
+/// Where a small robot works, and how it stands there with a VLP-16 at 0.5 m.
+fn sites() -> Vec<(&'static str, Scene, Drive)> {
+    let slope = Scene::flat().ramp(-60.0, 120.0, 10.0);
+    let height = f64::from(slope.ground_height([0.0, 0.0])) + 0.5;
+    let on_slope = Drive {
+        pitch: -10f64.to_radians(),
+        ..Drive::parked(height)
+    };
+    vec![
+        ("yard", Scene::flat(), Drive::parked(0.5)),
+        ("slope", slope, on_slope),
+        (
+            "hall",
+            Scene::flat().room([24.0, 22.0, 3.0]),
+            Drive::parked(0.5),
+        ),
+    ]
+}
+
+/// Places all round, at ranges where a beam meets a low object more than 5 cm above the ground.
+fn places() -> impl Iterator<Item = [f32; 2]> {
+    [1.7, 2.4, 2.9, 3.6, 4.6, 5.0, 6.3, 7.0, 7.6, 8.2]
+        .into_iter()
+        .zip(0u8..)
+        .map(|(range, index)| {
+            let (sin, cos) = (f32::from(index) * 2.4).sin_cos();
+            [range * cos, range * sin]
+        })
+}
+
+#[test]
+fn a_small_box_and_a_lying_person_give_obstacle_points() {
+    let mut failures = Vec::new();
+    for (site, scene, drive) in sites() {
+        for at in places() {
+            let scenes = [
+                (POLE, scene.clone().block(at, [0.2; 3], POLE)),
+                (PERSON, scene.clone().lying_person(at)),
+            ];
+            for (object, scene) in scenes {
+                let seen = Lidar::vlp16().scan(&scene, &drive, 0.0);
+                for model in MODELS {
+                    let (truth, labels) = near_labels(model, &seen);
+                    let (missed, floor) = (
+                        share(&truth, &labels, object, GROUND),
+                        share(&truth, &labels, GROUND, GROUND),
+                    );
+                    if !(missed < 0.5 && floor > 0.97) {
+                        failures.push(format!("{model}, {site}, label {object} at {at:.1?}: {missed:.2} missed, floor {floor:.3}"));
+                    }
+                }
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
+#[test]
+fn off_road_ground_is_ground_and_what_lies_on_it_is_not() {
+    for model in MODELS {
+        let (mut truth, mut labels) = (Vec::new(), Vec::new());
+        for seed in 0..6 {
+            let mut scene = Scene::generate_level(Place::OffRoad, seed);
+            let height = scene.ground_height([0.0, 0.0]) + 0.5;
+            scene.clear_around([0.0, 0.0, height], 1.0);
+            let scene = scene
+                .block([3.0, 0.2], [0.2; 3], POLE)
+                .lying_person([-4.5, 0.0]);
+            let near = near_labels(
+                model,
+                &Lidar::vlp16().scan(&scene, &Drive::parked(height.into()), 0.0),
+            );
+            truth.extend(near.0);
+            labels.extend(near.1);
+        }
+        let as_ground = [GROUND, POLE, PERSON].map(|of| share(&truth, &labels, of, GROUND));
+        assert!(
+            as_ground[0] > 0.9 && as_ground[1] < 0.5 && as_ground[2] < 0.5,
+            "{model}: {as_ground:?}"
+        );
+    }
+}
+
+#[test]
+fn no_ceiling_point_is_ground() {
+    for model in MODELS {
+        for (lidar, size) in [Lidar::vlp16(), Lidar::hdl32e(), Lidar::wide128()]
+            .iter()
+            .flat_map(|lidar| {
+                [
+                    [19.0, 19.0, 2.2],
+                    [20.0, 8.0, 3.0],
+                    [40.0, 30.0, 2.6],
+                    [18.0, 2.0, 2.4],
+                ]
+                .map(|size| (lidar, size))
+            })
+        {
+            let seen = lidar.scan(&Scene::flat().room(size), &Drive::parked(0.5), 0.0);
+            let labels = label(&mut segmenter(model), &seen.scan).label;
+            let ceiling = seen
+                .scan
+                .z
+                .iter()
+                .zip(&labels)
+                .filter(|(z, _)| **z > size[2] - 0.6);
+            assert!(ceiling.clone().count() > 0);
+            assert_eq!(
+                ceiling.filter(|(_, label)| **label == GROUND).count(),
+                0,
+                "{model}, {size:?}"
+            );
+            let floor = share(&seen.labels, &labels, GROUND, GROUND);
+            assert!(floor > 0.85, "{model}, {size:?}: {floor}");
+        }
+    }
+}
+
+#[test]
+fn ramps_and_curbs_are_ground_and_a_person_on_them_is_not() {
+    let scene = Scene::flat()
+        .ramp(3.0, 12.0, 10.0)
+        .curbs(3.0, 0.15)
+        .person([6.0, 1.0]);
+    for model in MODELS {
+        for (lidar, height) in [(Lidar::vlp16(), 0.5), (Lidar::hdl64e(), 1.73)] {
+            let (truth, labels) =
+                near_labels(model, &lidar.scan(&scene, &Drive::parked(height), 0.0));
+            let as_ground = [GROUND, PERSON].map(|of| share(&truth, &labels, of, GROUND));
+            assert!(
+                as_ground[0] > 0.95 && as_ground[1] < 0.1,
+                "{model} at {height} m: {as_ground:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn reflections_under_the_road_leave_it_ground() {
+    let seen = Lidar::hdl64e().scan(&Scene::flat().car([9.0, 3.0]), &Drive::parked(1.73), 0.0);
+    let mut scan = seen.scan.clone();
+    (0..20u8).for_each(|index| {
+        scan.push([
+            7.0 + 0.05 * f32::from(index),
+            1.2 + 0.1 * f32::from(index % 3),
+            -2.73,
+        ])
+    });
+    for model in MODELS {
+        let labels = label(&mut segmenter(model), &scan).label;
+        let near = |index: &usize| {
+            (scan.x[*index] - 7.5).hypot(scan.y[*index] - 0.8) < 1.2
+                && seen.labels[*index] == GROUND
+        };
+        let road: Vec<u8> = (0..seen.labels.len())
+            .filter(near)
+            .map(|index| labels[index])
+            .collect();
+        assert!(
+            share(&vec![GROUND; road.len()], &road, GROUND, GROUND) > 0.98,
+            "{model}"
+        );
+    }
+}
+
+#[test]
+fn a_flawless_plane_is_all_ground() {
+    for model in MODELS {
+        for lidar in [Lidar::vlp16(), Lidar::hdl32e(), Lidar::hdl64e()] {
+            for height in [0.425, 1.0, 1.8] {
+                let seen = lidar
+                    .clone()
+                    .ideal()
+                    .scan(&Scene::flat(), &Drive::parked(height), 0.0);
+                let labels = label(&mut segmenter(model), &seen.scan).label;
+                assert_eq!(
+                    share(&seen.labels, &labels, GROUND, GROUND),
+                    1.0,
+                    "{model} at {height} m"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+use super::{label, share, street};
+use spinlabel::{
+    cloud::Cloud,
+    files::{kitti::write_labels, write_cloud},
+    model::{Classes, Model},
+    scan::Scan,
+    segment::{Labels, Segmenter},
+    simulate::{BUILDING, GROUND, Lidar, VEGETATION},
+    train::{Corpus, Recipe, train},
+};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// A street whose intensity tells its classes apart, with the true labels.
+fn bright_street(seed: u64) -> (Scan, Vec<u8>) {
+    let seen = street(Lidar::vlp16(), seed);
+    let hits = seen
+        .scan
+        .points()
+        .zip(seen.labels)
+        .filter(|(point, _)| point[0].is_finite());
+    let (points, labels): (Vec<_>, Vec<_>) = hits.unzip();
+    let intensity = labels
+        .iter()
+        .map(|&label| 0.01 * f32::from(1u8 << label))
+        .collect();
+    (
+        Scan {
+            intensity,
+            ..points.into_iter().collect()
+        },
+        labels,
+    )
+}
+
+/// Writes a KITTI-style sequence with a street for each seed.
+pub fn sequence(folder: &Path, seeds: std::ops::Range<u64>, relabel: fn(u8) -> u8) -> PathBuf {
+    let path = folder.join(format!("from_{}", seeds.start));
+    for seed in seeds {
+        let (scan, labels) = bright_street(seed);
+        let labels: Vec<u8> = labels.into_iter().map(relabel).collect();
+        write_cloud(
+            &path.join(format!("velodyne/{seed:06}.bin")),
+            &Cloud::from_scan(&scan),
+        )
+        .unwrap();
+        write_labels(
+            &path.join(format!("labels/{seed:06}.label")),
+            &labels,
+            &Classes::standard(),
+        )
+        .unwrap();
+    }
+    path
+}
+
+fn fit(
+    sequence: &Path,
+    classes: Classes,
+    simulated: f64,
+    intensity: bool,
+    seed: u64,
+    recipe: &Recipe,
+) -> Model {
+    let corpus = Corpus::open(
+        &[sequence.into()],
+        classes,
+        simulated,
+        intensity,
+        seed,
+        &|_, _| {},
+    )
+    .unwrap();
+    Model::from_bytes(
+        &train(&corpus, recipe, &|_, _| {})
+            .unwrap()
+            .to_bytes()
+            .unwrap(),
+    )
+    .unwrap()
+}
+
+fn labels_of(model: Model, scan: &Scan) -> Vec<u8> {
+    label(&mut Segmenter::new(Arc::new(model), 1).unwrap(), scan).label
+}
+
+const QUICK: Recipe = Recipe::Cascade { effort: 0.005 };
+
+#[test]
+fn the_seed_decides_the_file_and_threads_do_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let sequence = sequence(folder.path(), 0..2, |label| label);
+    for recipe in [Recipe::Cascade { effort: 0.002 }, Recipe::Paper] {
+        let bytes = |threads, seed| {
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
+            pool.install(|| {
+                fit(&sequence, Classes::paper(), 0.5, false, seed, &recipe)
+                    .to_bytes()
+                    .unwrap()
+            })
+        };
+        let first = bytes(1, 7);
+        assert!(first == bytes(3, 7) && first != bytes(1, 8));
+    }
+}
+
+#[test]
+fn more_than_eight_classes_in_any_order_are_learned() {
+    let folder = tempfile::tempdir().unwrap();
+    let sequence = sequence(folder.path(), 0..4, |label| label);
+    let unused = (0..9).map(|index| {
+        format!(
+            "{{name: unused {index}, color: [0, 0, 0], ids: {}}},",
+            100 + index
+        )
+    });
+    let used =
+        "{name: house, color: [0, 0, 0], ids: 50}, {name: ground, color: [0, 0, 0], ids: 40}";
+    let classes =
+        Classes::from_yaml(&format!("classes: [{} {used}]", unused.collect::<String>())).unwrap();
+    let (scan, truth) = bright_street(9);
+    let labels = labels_of(fit(&sequence, classes, 0.0, false, 0, &QUICK), &scan);
+    assert!(
+        share(&truth, &labels, BUILDING, 10) > 0.85 && share(&truth, &labels, GROUND, 11) > 0.85
+    );
+}
+
+#[test]
+fn intensity_is_used_on_any_scale_and_then_required() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = fit(
+        &sequence(folder.path(), 0..4, |label| label),
+        Classes::standard(),
+        0.0,
+        true,
+        0,
+        &QUICK,
+    );
+    let (scan, _) = bright_street(9);
+    let with = |change: fn(f32) -> f32| {
+        labels_of(
+            model.clone(),
+            &Scan {
+                intensity: scan.intensity.iter().copied().map(change).collect(),
+                ..scan.clone()
+            },
+        )
+    };
+    assert!(with(|intensity| intensity) == with(|intensity| intensity * 255.0));
+    assert!(with(|intensity| intensity) != with(|_| 1.0));
+    let dark = Scan {
+        intensity: Vec::new(),
+        ..scan
+    };
+    let error = Segmenter::new(Arc::new(model), 1)
+        .unwrap()
+        .label(&dark, &mut Labels::default())
+        .unwrap_err();
+    assert!(error.to_string().contains("trained with intensity"));
+}
+
+#[test]
+fn adapting_learns_the_users_convention_and_keeps_the_rest() {
+    let folder = tempfile::tempdir().unwrap();
+    let sequence = sequence(folder.path(), 0..2, |label| {
+        if label == VEGETATION { BUILDING } else { label }
+    });
+    let base = Model::load("open").unwrap();
+    let (scan, truth) = bright_street(9);
+    let before = labels_of(base.clone(), &scan);
+    let after = labels_of(
+        fit(
+            &sequence,
+            Classes::standard(),
+            0.0,
+            false,
+            0,
+            &Recipe::Adapt { base, effort: 0.02 },
+        ),
+        &scan,
+    );
+    assert!(
+        share(&truth, &after, VEGETATION, BUILDING)
+            > share(&truth, &before, VEGETATION, BUILDING) + 0.3
+    );
+    assert!(share(&truth, &after, GROUND, GROUND) > 0.9);
+}
