@@ -20,6 +20,12 @@ pub fn squash<S: Simd>(value: f32x16<S>, half: impl SimdInto<f32x16<S>, S>) -> f
     value / (value + half.simd_into(value.simd))
 }
 
+/// Maps -∞..∞ to 0..1, with 0 in the middle and `half` halfway from there.
+#[inline(always)]
+pub fn squash_signed<S: Simd>(value: f32x16<S>, half: impl SimdInto<f32x16<S>, S>) -> f32x16<S> {
+    squash(value.abs(), half).copysign(value) * 0.5 + 0.5
+}
+
 /// Values in 0..1 as bytes.
 #[inline(always)]
 pub fn to_bytes<S: Simd>(fractions: f32x16<S>) -> u8x16<S> {

@@ -2,10 +2,12 @@
 
 use super::{
     block::Block,
+    floor::Floor,
     grid::{Grid, Key, OUTSIDE},
     group::Grouper,
     moments::{self, Moments},
     shape,
+    sightlines::{Bearing, Sightlines},
 };
 use crate::{
     scan::Scan,
@@ -32,6 +34,7 @@ pub struct Pyramid {
     parents: [Vec<u32>; 2],
     /// For each meter of range, the greatest height seen up to there.
     sky: Vec<f32>,
+    pub(super) floor: Floor,
     points_inside: f32,
     has_intensity: bool,
     packed: Vec<u32>,
@@ -86,6 +89,7 @@ impl Pyramid {
     }
 
     fn survey(&mut self) {
+        self.floor.fit(&self.grids[Scale::Coarse as usize]);
         refill(&mut self.sky, SKY_STEPS, f32::MIN);
         self.points_inside = 0.0;
         for center in &self.grids[Scale::Medium as usize].centers {
@@ -129,6 +133,25 @@ impl Pyramid {
     /// Each fine or medium cell's parent.
     pub fn parents(&self, scale: Scale) -> &[u32] {
         &self.parents[scale as usize]
+    }
+
+    /// The voxels far above the floor that the sensor looks under: it sees low things beyond them.
+    pub fn overhangs(&self) -> impl Iterator<Item = usize> {
+        const LOW: f32 = 1.2;
+        const HIGH: f32 = 1.9;
+        let rise = |&[x, y, z, _]: &[f32; 4]| z - self.floor.height_at(x, y);
+        let mut low = Sightlines::default();
+        let seen = self
+            .centers(Scale::Medium)
+            .iter()
+            .filter(|center| rise(center) < LOW);
+        low.trace(seen.map(Bearing::of), std::iter::empty());
+        let voxels = self.centers(Scale::Fine).iter().enumerate();
+        voxels
+            .filter(move |(_, center)| {
+                rise(center) > HIGH && low.around(Bearing::of(center))[1] > 0.0
+            })
+            .map(|(voxel, _)| voxel)
     }
 
     pub(super) fn grid(&self, scale: Scale) -> &Grid {

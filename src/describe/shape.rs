@@ -1,7 +1,7 @@
 //! The block of one cell at one scale: its spin image, the shape of its points, and its height.
 
 use super::{
-    block::{Block, spread_over_ramps, squash, to_bytes},
+    block::{Block, spread_over_ramps, squash, squash_signed, to_bytes},
     grid::{Grid, RINGS},
     moments::{STEPS, lane},
     pyramid::{Pyramid, Scale},
@@ -17,6 +17,9 @@ const ROOTS: [u8; 16] = [
 
 /// The rings whose lowest and highest cell a cell's height is compared with.
 const HEIGHT_RINGS: [usize; 3] = [0, 1, RINGS - 1];
+
+/// In meters, for a voxel.
+const NOTABLE_PROMINENCE: f32 = 0.08;
 
 /// One quantity for each of [`LANES`] cells.
 type Lanes = [f32; LANES];
@@ -48,13 +51,28 @@ pub fn describe<S: Simd>(
     }
 }
 
-/// A block's first seven cues, which tell of the surface, from 0 to 1; then a 1.
+/// Reads a cue back from its two ramps, from 0 to 1.
+#[inline(always)]
+fn cue(block: &Block, index: usize) -> f32 {
+    (i32::from(block.0[32 + index]) + i32::from(block.0[32 + LANES + index])) as f32 * (1.0 / 510.0)
+}
+
+/// A block's first seven cues, which tell of the surface; then a 1.
 #[inline(always)]
 pub fn texture(block: &Block) -> [f32; 8] {
-    let ramps = |cue: usize| i32::from(block.0[32 + cue]) + i32::from(block.0[32 + LANES + cue]);
-    let mut texture = std::array::from_fn(|cue| ramps(cue) as f32 * (1.0 / 510.0));
+    let mut texture = std::array::from_fn(|index| cue(block, index));
     texture[7] = 1.0;
     texture
+}
+
+/// How many meters a voxel is above everything two or three columns away, if it is above and
+/// anything is there.
+#[inline(always)]
+pub fn prominence(block: &Block) -> Option<f32> {
+    let squashed = 2.0 * cue(block, LANES - 1) - 1.0;
+    (0.0..0.98)
+        .contains(&squashed)
+        .then(|| NOTABLE_PROMINENCE * squashed / (1.0 - squashed))
 }
 
 #[derive(Default)]
@@ -130,9 +148,15 @@ impl Batch {
             true => load!(self.sums[lane::INTENSITY]) * share * (1.0 / 127.0),
             false => squash(count - 1.0, 4.0 * size),
         };
+        let ([slope_x, slope_y, base], range) = (pyramid.floor.plane, range_squared.sqrt());
+        let rise = z - (x * slope_x + y * slope_y + base);
+        let notable_rise = match scale {
+            Scale::Coarse => range * 0.02 + 0.6,
+            _ => range * 0.004 + (0.03 + 3.0 * pyramid.floor.roughness),
+        };
         let setting = match scale {
             Scale::Fine => (mean[2] * (2.0 / STEPS as f32)).fract(),
-            Scale::Medium => squash(range_squared.sqrt(), 15.0),
+            Scale::Medium => squash(range, 15.0),
             Scale::Coarse => squash(load!(self.sky) - load!(self.high[0]), 0.8),
         };
         [
@@ -146,7 +170,7 @@ impl Batch {
             to_bytes(squash((middle - gap).sqrt() - 0.3, 2.0 * size)),
             to_bytes(facing.max_precise(0.0).min(1.0)),
             to_bytes(squash(density, 0.008)),
-            to_bytes(squash((middle + gap).sqrt(), 6.0 * size)),
+            to_bytes(squash_signed(rise, notable_rise)),
             to_bytes(amount),
             to_bytes(setting),
             to_bytes(squash(z - load!(self.low[0]), 0.3 * size)),
@@ -154,7 +178,10 @@ impl Batch {
             to_bytes(squash(z - load!(self.low[2]), 0.3 * size)),
             to_bytes(squash(load!(self.high[0]) - z, 0.4 * size)),
             to_bytes(squash(load!(self.high[1]) - z, 0.4 * size)),
-            to_bytes(squash(load!(self.high[2]) - z, 0.6 * size)),
+            to_bytes(squash_signed(
+                z - load!(self.high[2]),
+                NOTABLE_PROMINENCE * size * size,
+            )),
         ]
     }
 }

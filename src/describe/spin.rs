@@ -3,7 +3,7 @@
 //! Every spin axis is vertical, so all cells of a column have the same rings of columns around
 //! them. Those rings are summed once, and each cell's image is a window slid along the sums.
 
-use super::grid::{Grid, Key, RING_ENDS, RINGS, WINDOW};
+use super::grid::{Grid, Key, NEAR, RING_ENDS, RINGS, WINDOW};
 use fearless_simd::{prelude::*, u8x32};
 
 /// An image reaches this many layers below its cell, and has this many in all.
@@ -19,7 +19,8 @@ pub struct RingSums {
     column: usize,
     first_layer: i32,
     sums: [[u8; WINDOW]; RINGS],
-    /// The lowest and highest cell within each ring's outer edge.
+    /// The lowest cell within each ring's outer edge. The highest likewise, except that from the
+    /// third ring on the two inner ones are left out, to show what stands above its surroundings.
     pub low: [f32; RINGS],
     pub high: [f32; RINGS],
 }
@@ -49,6 +50,11 @@ impl RingSums {
         let (mut low, mut high, mut start) = (f32::INFINITY, f32::NEG_INFINITY, 0);
         for (ring, &end) in RING_ENDS.iter().enumerate() {
             let mut sum = u8x32::splat(simd, 0);
+            high = if start == NEAR {
+                f32::NEG_INFINITY
+            } else {
+                high
+            };
             for column in grid.around(self.column, start..end) {
                 let column = &columns[column];
                 sum += u8x32::from_slice(simd, column.window(occupancy, first_layer));

@@ -24,6 +24,17 @@ impl Belief {
     pub fn of(&self, site: usize) -> &[f32] {
         self.probabilities[site * self.groups..][..self.groups].as_flattened()
     }
+
+    /// Lowers a class's probability to at most `limit`. The others share what it loses.
+    pub fn limit(&mut self, site: usize, class: usize, limit: f32) {
+        let row = self.probabilities[site * self.groups..][..self.groups].as_flattened_mut();
+        if row[class] > limit {
+            row[class] = 0.0;
+            let scale = (1.0 - limit) / row.iter().sum::<f32>().max(1e-9);
+            row.iter_mut().for_each(|probability| *probability *= scale);
+            row[class] = limit;
+        }
+    }
 }
 
 /// What a site's points can be: ground, or its likeliest other class.

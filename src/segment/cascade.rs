@@ -3,7 +3,7 @@
 //! The first pass looks at medium cells and settles plain ground. Each later pass looks at the
 //! voxels that are still in doubt, and also sees what the pass before said about their surroundings.
 
-use super::{Labels, Stopwatch, belief::Belief};
+use super::{Labels, Stopwatch, belief::Belief, veto};
 use crate::{
     classify::{GROUP, Tables},
     describe::{Block, Context, Pyramid, Scale, Votes},
@@ -99,6 +99,17 @@ impl Workspace {
             self.classify(pass, workers, tables, &mut labels.belief);
             stopwatch.lap("classify");
         }
+        if let Some(ground) = classes.ground_index().filter(|_| cascade.passes.len() > 1) {
+            let (voxels, blocks) = (&self.described_voxels, &self.blocks[Scale::Fine as usize]);
+            veto::apply(
+                &self.pyramid,
+                voxels,
+                blocks,
+                cascade.edge_steepness,
+                ground,
+                &mut labels.belief,
+            );
+        }
         self.pyramid
             .centers(Scale::Fine)
             .clone_into(&mut labels.belief.sites);
@@ -155,9 +166,9 @@ impl Workspace {
             described_voxels,
             ..
         } = self;
+        let doubt = cascade.doubt[1] * haste(pyramid);
         select(&mut self.subjects, described_voxels.len(), |index| {
-            pass == 1
-                || expected_mistakes(pyramid, belief, described_voxels[index]) >= cascade.doubt[1]
+            pass == 1 || expected_mistakes(pyramid, belief, described_voxels[index]) >= doubt
         });
         votes.clear();
         votes.extend(open.iter().map(|&voxel| {
@@ -196,11 +207,13 @@ impl Workspace {
         is_ground.clear();
         is_ground.extend(cells.map(|row| ground.map_or(0.0, |ground| row.as_flattened()[ground])));
         let (voxels, parents) = (pyramid.centers(Scale::Fine), pyramid.parents(Scale::Fine));
+        let [plain_ground, doubt] =
+            [cascade.plain_ground, cascade.doubt[0]].map(|limit| limit * haste(pyramid));
         select(open, voxels.len(), |voxel| {
-            (1.0 - is_ground[parents[voxel] as usize]) * voxels[voxel][3] >= cascade.plain_ground
+            (1.0 - is_ground[parents[voxel] as usize]) * voxels[voxel][3] >= plain_ground
         });
         select(described, open.len(), |index| {
-            expected_mistakes(pyramid, belief, open[index]) >= cascade.doubt[0]
+            expected_mistakes(pyramid, belief, open[index]) >= doubt
         });
         described_voxels.clear();
         described_voxels.extend(described.iter().map(|&index| open[index as usize]));
@@ -296,6 +309,13 @@ impl Workspace {
             .iter()
             .map(move |&voxel| subject_of_voxel[voxel as usize])
     }
+}
+
+/// Raises the thresholds in a scan with unusually many voxels, which evens out the time per scan.
+fn haste(pyramid: &Pyramid) -> f32 {
+    const USUAL_VOXELS: f32 = 18_000.0;
+    let crowding = pyramid.centers(Scale::Fine).len() as f32 / USUAL_VOXELS;
+    (crowding * crowding * crowding).clamp(1.0, 4.0)
 }
 
 /// How many of a voxel's points its likeliest class would get wrong. Work goes where this is large.

@@ -4,6 +4,7 @@ mod belief;
 pub mod cascade;
 mod history;
 pub mod paper;
+mod veto;
 
 pub use belief::Labels;
 pub use history::History;

@@ -13,13 +13,16 @@ use nalgebra::{UnitQuaternion, Vector3};
 /// Label 0 is always a real obstacle of no class. Reflections under the road are labeled ground.
 pub fn training_scan(seed: u64) -> (Scan, Vec<u8>) {
     let mut dice = Dice::new(seed);
-    let is_robot = dice.chance(0.25);
+    let is_robot = dice.chance(0.3);
     let (place, lidar, height) = if is_robot {
         on_robot(&mut dice)
     } else {
         on_car(&mut dice)
     };
-    let mut scene = Scene::generate(place, dice.seed());
+    let mut scene = match is_robot && dice.chance(0.3) {
+        true => bare_site(&mut dice),
+        false => Scene::generate(place, dice.seed()),
+    };
     let half_width = scene.terrain.road.half_width;
     let at = [
         0.0,
@@ -160,12 +163,27 @@ fn worn(mut lidar: Lidar, dice: &mut Dice) -> Lidar {
     }
 }
 
+/// An empty yard, ramp or hall, where a sparse lidar sees little but lone arcs.
+fn bare_site(dice: &mut Dice) -> Scene {
+    let mut scene = Scene::flat();
+    if dice.chance(0.3) {
+        scene = scene.ramp(dice.within(12.0), dice.scale(3.0, 40.0), dice.within(14.0));
+    } else if dice.chance(0.5) {
+        scene = scene.room([
+            dice.scale(10.0, 90.0),
+            dice.scale(8.0, 60.0),
+            dice.scale(2.2, 7.0),
+        ]);
+    }
+    scene
+}
+
 /// Small things and lying people within 10 m, where grass does not hide them.
 fn strew_obstacles(scene: &mut Scene, sensor: [f32; 2], dice: &mut Dice) {
-    for _ in 0..dice.count(4, 16) {
+    for _ in 0..dice.count(0, 24) {
         let (range, (sin, cos)) = (dice.between(1.2, 10.0), dice.angle().sin_cos());
         let at = [sensor[0] + range * cos, sensor[1] + range * sin];
-        if scene.terrain.soil_and_grass(at[0], at[1]).1 < 0.08 {
+        if scene.terrain.soil_and_grass(at[0], at[1]).1 < 0.13 {
             let (label, solids) = match dice.chance(0.2) {
                 true => (PERSON, people::lying(people::height(dice), dice)),
                 false => (CLUTTER, clutter::small(dice)),

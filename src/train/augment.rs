@@ -1,6 +1,7 @@
 //! Makes one real scan look like many: other streets, sensors and mounts.
 
-use super::example::Example;
+use super::example::{Example, Point};
+use crate::model::UNLABELED;
 use nalgebra::{Matrix3, Rotation3, Vector3};
 use rand::{Rng, RngExt, seq::IndexedRandom};
 use rand_distr::StandardNormal;
@@ -36,10 +37,29 @@ pub fn change_sensor(example: &mut Example, rng: &mut impl Rng) {
     }
 }
 
+/// Adds clumps of false returns under the ground, as a car's side or a puddle causes.
+pub fn add_reflections(example: &mut Example, rng: &mut impl Rng) {
+    for _ in 0..rng.random_range(0..12u8).saturating_sub(6) {
+        let Some(&above) = example.0.choose(rng).filter(|point| point.at.z < 0.0) else {
+            continue;
+        };
+        let center = above.at - Vector3::z() * rng.random_range(0.5..3.0);
+        let size = Vector3::new(0.6, 0.3, rng.random_range(0.0..0.2));
+        for _ in 0..rng.random_range(1..40) {
+            let offset = size.map(|size| size * rng.random_range(-1.0..1.0));
+            example.0.push(Point {
+                at: center + offset,
+                label: UNLABELED,
+                ..above
+            });
+        }
+    }
+}
+
 /// Turns, mirrors, stretches, tilts and lifts the scan, and sometimes puts it on a slope.
 pub fn change_pose(example: &mut Example, rng: &mut impl Rng) {
     let mut within = |limit: f32| rng.random_range(-limit..=limit);
-    
+
     let stretch = Vector3::new(
         1.0 + within(0.1),
         (1.0 + within(0.1)).copysign(within(1.0)),

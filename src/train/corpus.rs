@@ -8,45 +8,6 @@ use rand_pcg::Pcg64;
 use rayon::prelude::*;
 use std::{fmt, path::PathBuf};
 
-pub fn cached(
-    seed: u64,
-    f: fn(u64) -> (crate::scan::Scan, Vec<u8>),
-) -> (crate::scan::Scan, Vec<u8>) {
-    let Ok(dir) = std::env::var("SIMCACHE") else {
-        return f(seed);
-    };
-    let seed = seed % 1500;
-    let path = format!("{dir}/{seed}");
-    if let Ok(b) = std::fs::read(&path) {
-        let n = b.len() / 13;
-        let v = |i: usize| {
-            (&b[4 * n * i..4 * n * (i + 1)])
-                .as_chunks::<4>()
-                .0
-                .iter()
-                .map(|w| f32::from_le_bytes(*w))
-                .collect()
-        };
-        return (
-            crate::scan::Scan {
-                x: v(0),
-                y: v(1),
-                z: v(2),
-                intensity: vec![],
-            },
-            b[12 * n..].to_vec(),
-        );
-    }
-    let (s, l) = f(seed);
-    let c = |v: &Vec<f32>| bytemuck::cast_slice::<f32, u8>(v).to_vec();
-    files::write_whole(
-        path.as_ref(),
-        &[c(&s.x), c(&s.y), c(&s.z), l.clone()].concat(),
-    )
-    .unwrap();
-    (s, l)
-}
-
 pub struct Corpus {
     classes: Classes,
     sequences: Vec<Vec<PathBuf>>,
@@ -56,7 +17,6 @@ pub struct Corpus {
     seed: u64,
     /// Points by label, in the files.
     census: Vec<u64>,
-    
 }
 
 impl Corpus {
@@ -83,7 +43,7 @@ impl Corpus {
             .iter()
             .map(|path| files::cloud_paths(path))
             .collect::<Result<_>>()?;
-        
+
         let mut corpus = Self {
             classes,
             sequences,
@@ -101,9 +61,13 @@ impl Corpus {
         let paths: Vec<PathBuf> = self.files().cloned().collect();
         for (batch, some) in paths.chunks(BATCH).enumerate() {
             progress("reading", (batch * BATCH) as f32 / paths.len() as f32);
-            let examples: Vec<Result<Example>> = some.par_iter().map(|path| self.read(path)).collect();
+            let examples: Vec<Result<Example>> =
+                some.par_iter().map(|path| self.read(path)).collect();
             for example in examples {
-                example?.0.iter().for_each(|point| self.census[usize::from(point.label)] += 1);
+                example?
+                    .0
+                    .iter()
+                    .for_each(|point| self.census[usize::from(point.label)] += 1);
             }
         }
         Ok(())
@@ -164,6 +128,7 @@ impl Corpus {
                 example
             }
         };
+        augment::add_reflections(&mut example, rng);
         augment::change_pose(&mut example, rng);
         Ok(example)
     }

@@ -5,7 +5,6 @@
 //! model, and the old weights when one is adapted.
 
 use super::{
-    knob,
     rows::Rows,
     whitening::{UNIT, White, Whitening},
 };
@@ -20,7 +19,7 @@ use rand::{Rng, seq::SliceRandom};
 use rayon::prelude::*;
 use std::f32::consts::LOG2_E;
 
-const HASH_BITS: usize = 6;
+const HASH_BITS: usize = 7;
 /// Hashes and whitening are fitted to this many rows.
 const SAMPLE: usize = 60_000;
 const SWEEPS: usize = 2;
@@ -62,10 +61,7 @@ pub fn fit(
     };
     let samples: Vec<Vec<f32>> = (0..rows.width).map(sample).collect();
     let blank = |sample: &Vec<f32>| {
-        Table::blank(
-            &SpectralHash::fit(sample, BLOCK, knob("BITS", HASH_BITS as f32) as usize),
-            rows.outputs,
-        )
+        Table::blank(&SpectralHash::fit(sample, BLOCK, HASH_BITS), rows.outputs)
     };
     let mut tables = base
         .cloned()
@@ -94,14 +90,14 @@ pub fn fit(
         ground,
     };
     let mut order: Vec<usize> = (0..rows.len()).collect();
-    let first_rate = knob("RATE", RATE);
+
     for sweep in 0..SWEEPS {
         order.shuffle(rng);
         for (index, batch) in order.chunks(Tables::BATCH).enumerate() {
             let done =
                 (sweep * rows.len() + index * Tables::BATCH) as f32 / (SWEEPS * rows.len()) as f32;
             progress(done);
-            dispatch!(level, simd => descent.learn(simd, rows, &whites, batch, first_rate * (1.0 - done)));
+            dispatch!(level, simd => descent.learn(simd, rows, &whites, batch, RATE * (1.0 - done)));
         }
     }
     let changes = descent.changes;

@@ -75,7 +75,7 @@ impl Example {
 
     /// Simulated classes take the place of those with the same name.
     pub fn simulate(seed: u64, classes: &Classes) -> Self {
-        let (scan, labels) = super::corpus::cached(seed, simulate::training_scan);
+        let (scan, labels) = simulate::training_scan(seed);
         let standard = Classes::standard();
         let rename = |label: u8| {
             let fallback = match label {

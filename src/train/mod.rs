@@ -22,9 +22,9 @@ use anyhow::{Result, bail};
 
 use rows::Rows;
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+const PASSES: usize = 3;
+/// Little enough that a model keeps what it knows.
+const ADAPTING_EFFORT: f32 = 0.05;
 
 /// The stage whose generators shuffle rows. Those that draw scans are numbered by pass.
 const FITTING: usize = 100;
@@ -53,7 +53,12 @@ pub fn train(corpus: &Corpus, recipe: &Recipe, progress: Progress) -> Result<Mod
                 );
             };
             provenance = format!("{}; then adapted to {provenance}", base.provenance);
-            Method::Cascade(cascade(corpus, Some(start), *effort, progress)?)
+            Method::Cascade(cascade(
+                corpus,
+                Some(start),
+                ADAPTING_EFFORT * effort,
+                progress,
+            )?)
         }
         Recipe::Paper => Method::Paper(paper::fit(corpus, progress)?),
     };
@@ -71,19 +76,18 @@ fn cascade(
     progress: Progress,
 ) -> Result<Cascade> {
     let fresh = Cascade {
-        voxel_width: knob("VOX", 0.35),
+        voxel_width: 0.35,
         uses_intensity: corpus.has_intensity(),
-        plain_ground: knob("PLAIN", 0.07),
-        doubt: [knob("D1", 0.15), knob("D2", 0.4)],
-        edge_steepness: 25.0,
+        plain_ground: 0.07,
+        doubt: [0.1, 0.3],
+        edge_steepness: 30.0,
         passes: Vec::new(),
     };
     let mut cascade = Cascade {
         passes: Vec::new(),
-        uses_intensity: fresh.uses_intensity,
         ..*base.unwrap_or(&fresh)
     };
-    let passes = base.map_or(knob("PASSES", 3.0) as usize, |base| base.passes.len());
+    let passes = base.map_or(PASSES, |base| base.passes.len());
     for pass in 0..passes {
         let report =
             |stage: &str, done| progress(&format!("pass {} of {passes}: {stage}", pass + 1), done);

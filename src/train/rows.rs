@@ -3,7 +3,6 @@
 use super::{
     Corpus,
     example::{CLUTTER, Example, OBSTACLE},
-    knob,
 };
 use crate::{
     describe::Block,
@@ -18,6 +17,13 @@ use anyhow::{Result, ensure};
 use fearless_simd::dispatch;
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
+
+/// For each pass at an effort of 1. A corpus with more scans gets more draws, of fewer rows each.
+const DRAWS: f32 = 2000.0;
+const ROWS: f32 = 3e6;
+
+/// Clutter is mostly small and low, and missing it is what a robot can least afford.
+const CLUTTER_WEIGHT: f32 = 20.0;
 
 pub struct Rows {
     /// Blocks per row.
@@ -37,7 +43,7 @@ impl Rows {
     ) -> Result<Self> {
         const BATCH: usize = 32;
         let pass = cascade.passes.len();
-        let (usual_draws, rows) = (knob("DRAWS", 1000.0) * effort, knob("ROWS", 1e6) * effort);
+        let (usual_draws, rows) = (DRAWS * effort, ROWS * effort);
         let draws = (usual_draws.ceil() as usize).max(corpus.files().count());
         let quota = (rows as usize).div_ceil(draws);
         let mut all = Self::empty(pass, corpus);
@@ -113,7 +119,7 @@ impl Rows {
         }
 
         // Systematic sampling: one row at every whole step along the summed weights.
-        let weights = weights(&counts, outcomes);
+        let weights = weights(&counts, outcomes, pass);
         let step = weights.iter().sum::<f32>() / quota as f32;
         let mut position = rng.random::<f32>() * step;
         let mut rows = Self::empty(pass, corpus);
@@ -151,19 +157,21 @@ impl Rows {
 }
 
 /// How likely each subject is to be sampled: more with more points, and with rarer classes.
-fn weights(counts: &[f32], outcomes: usize) -> Vec<f32> {
-    let (alpha, beta) = (knob("ALPHA", 0.6), knob("BETA", 0.1));
+fn weights(counts: &[f32], outcomes: usize, pass: usize) -> Vec<f32> {
+    // The first pass must be right about sparse cells too, since no other may look at them.
+    let crowd_power = if pass == 0 { 0.3 } else { 0.6 };
     let totals: Vec<f32> = (0..outcomes)
         .map(|outcome| counts.iter().skip(outcome).step_by(outcomes).sum())
         .collect();
     let all: f32 = totals.iter().sum();
-    let rarity: Vec<f32> = totals
+    let mut rarity: Vec<f32> = totals
         .iter()
-        .map(|total| (total / all + 0.002).powf(-beta))
+        .map(|total| (total / all + 0.002).powf(-0.1))
         .collect();
+    rarity[outcomes - 2] *= CLUTTER_WEIGHT;
     let weight = |counts: &[f32]| {
         let points: f32 = counts.iter().sum();
-        crate::classify::dot(counts, &rarity) * points.max(1.0).powf(alpha - 1.0)
+        crate::classify::dot(counts, &rarity) * points.max(1.0).powf(crowd_power - 1.0)
     };
     counts.chunks(outcomes).map(weight).collect()
 }

@@ -1,6 +1,5 @@
 //! Decorrelates a block's features, so that gradient descent converges in two sweeps.
 
-use super::knob;
 use crate::{
     classify::{Pca, dot},
     describe::{BLOCK, Block},
@@ -26,9 +25,10 @@ impl Whitening {
             variances,
             axes,
         } = Pca::fit(sample, BLOCK);
-        let floor = knob("RIDGE", VARIANCE_FLOOR);
-        let entry =
-            |feature: usize, axis: usize| axes[axis][feature] / (variances[axis] + floor).sqrt();
+
+        let entry = |feature: usize, axis: usize| {
+            axes[axis][feature] / (variances[axis] + VARIANCE_FLOOR).sqrt()
+        };
         let matrix = (0..BLOCK).map(|feature| std::array::from_fn(|axis| entry(feature, axis)));
         Self {
             mean,

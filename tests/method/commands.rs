@@ -30,7 +30,7 @@ fn a_trained_model_is_validated_scored_and_timed() {
     sequence(folder, 5..6, |label| label);
     let (is_ok, text) = run(
         folder,
-        "train from_0 -o my.model --effort 0.005 --simulated 0 --validate from_5",
+        "train from_0 -o my.model --effort 0.002 --simulated 0 --validate from_5",
     );
     assert!(
         is_ok && text.contains("class `pole` has no examples") && text.contains("1 scans"),

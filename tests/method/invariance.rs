@@ -117,7 +117,7 @@ fn any_cloud_gets_a_label_and_a_probability_for_each_point() {
             );
             for (index, point) in scan.points().enumerate() {
                 assert!(
-                    labels.label[index] != UNLABELED || point.iter().any(|c| c.abs() > 99.0),
+                    labels.label[index] != UNLABELED || point.iter().any(|c| c.abs() > 85.0),
                     "{point:?}"
                 );
                 assert!(

@@ -86,13 +86,13 @@ fn labels_of(model: Model, scan: &Scan) -> Vec<u8> {
     label(&mut Segmenter::new(Arc::new(model), 1).unwrap(), scan).label
 }
 
-const QUICK: Recipe = Recipe::Cascade { effort: 0.005 };
+const QUICK: Recipe = Recipe::Cascade { effort: 0.002 };
 
 #[test]
 fn the_seed_decides_the_file_and_threads_do_not() {
     let folder = tempfile::tempdir().unwrap();
     let sequence = sequence(folder.path(), 0..2, |label| label);
-    for recipe in [Recipe::Cascade { effort: 0.002 }, Recipe::Paper] {
+    for recipe in [Recipe::Cascade { effort: 0.001 }, Recipe::Paper] {
         let bytes = |threads, seed| {
             let pool = rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
@@ -180,7 +180,7 @@ fn adapting_learns_the_users_convention_and_keeps_the_rest() {
             0.0,
             false,
             0,
-            &Recipe::Adapt { base, effort: 0.02 },
+            &Recipe::Adapt { base, effort: 0.2 },
         ),
         &scan,
     );

@@ -25,7 +25,7 @@ pub fn furniture(dice: &mut Dice) -> Vec<Solid> {
 
 /// A box, a bucket, a log or a rock, from 15 cm up.
 pub fn small(dice: &mut Dice) -> Vec<Solid> {
-    let height = dice.scale(0.15, 0.6);
+    let height = dice.scale(0.15, 0.5);
     let [x, y] = [(); 2].map(|()| centered(height * dice.scale(0.8, 2.2)));
     vec![match dice.count(0, 6) {
         0 => Solid::column([0.0; 2], 2.0 * x[1], [0.0, height]),
