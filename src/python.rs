@@ -221,7 +221,11 @@ fn label_bag(
         })
     };
     detached(py, || {
-        let (settings, options) = (settings(config, changes)?, options.parse()?);
+        let (settings, options) = (settings(config.clone(), changes)?, options.parse()?);
+        crate::files::refuse_overwrite(
+            &output,
+            config.into_iter().chain([(&settings.model).into()]),
+        )?;
         let mut report = bag::label(&input, &output, settings, &options, &mut watch)?;
         // The caller has the path, and JSON cannot hold every one.
         report.output.clear();

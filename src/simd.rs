@@ -6,6 +6,7 @@
 use anyhow::{Result, ensure};
 use fearless_simd::{Level, f32x8, f32x16, i32x16, prelude::*};
 use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
+use std::sync::LazyLock;
 
 pub const MAX_THREADS: usize = 256;
 
@@ -36,6 +37,25 @@ pub fn instruction_sets() -> Vec<(&'static str, Level)> {
         .collect()
 }
 
+/// The best instruction set, unless `SPINLABEL_INSTRUCTIONS` names another that is there.
+pub fn instruction_set() -> (&'static str, Level) {
+    static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
+        let (sets, wanted) = (
+            instruction_sets(),
+            std::env::var("SPINLABEL_INSTRUCTIONS").unwrap_or_default(),
+        );
+        *sets
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&wanted))
+            .unwrap_or(&sets[0])
+    });
+    *CHOSEN
+}
+
+pub fn level() -> Level {
+    instruction_set().1
+}
+
 pub struct Workers {
     pub level: Level,
     pool: Option<ThreadPool>,
@@ -44,7 +64,7 @@ pub struct Workers {
 impl Default for Workers {
     fn default() -> Self {
         Self {
-            level: Level::new(),
+            level: level(),
             pool: None,
         }
     }

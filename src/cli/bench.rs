@@ -22,6 +22,9 @@ pub struct Args {
     /// How many scans to time, going round the input as often as needed
     #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
     scans: u32,
+    /// Also use this many earlier scans. Their poses are found by scan matching, which is timed too
+    #[arg(long, value_name = "N")]
+    history: Option<usize>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -48,7 +51,7 @@ struct Stage {
 
 pub fn run(args: Args) -> Result<()> {
     let clouds = read(&args.input)?;
-    let mut engine = Engine::new(args.options.settings()?)?;
+    let mut engine = Engine::new(args.options.settings_with_history(args.history)?)?;
     // The first scan sizes the buffers.
     engine.label(&clouds[0])?;
     let (mut totals, mut stages) = (Vec::new(), Vec::<(&str, Vec<Duration>)>::new());
@@ -73,7 +76,7 @@ pub fn run(args: Args) -> Result<()> {
         scans: totals.len(),
         median_points: quantile(&mut clouds.iter().map(Cloud::len).collect::<Vec<_>>(), 0.5),
         threads: engine.settings().threads,
-        instruction_set: crate::simd::instruction_sets()[0].0,
+        instruction_set: crate::simd::instruction_set().0,
         median_ms: ms(&mut totals, 0.5),
         p99_ms: ms(&mut totals, 0.99),
         stages: stages

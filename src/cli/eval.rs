@@ -2,9 +2,9 @@
 
 use super::{options::Options, print, progress};
 use crate::{
-    engine::{Engine, Settings},
+    engine::Engine,
     evaluate::{Evaluation, Report},
-    files::write_whole,
+    files::{refuse_overwrite, write_whole},
 };
 use anyhow::Result;
 use std::path::PathBuf;
@@ -28,15 +28,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let settings = args.options.settings()?;
-    let settings = Settings {
-        history: args.history.unwrap_or(settings.history),
-        ..settings
-    };
+    let settings = args.options.settings_with_history(args.history)?;
+    let pictures = args
+        .output
+        .map(|folder| ["confusion.png", "accuracy_by_range.png"].map(|name| folder.join(name)));
+    for picture in pictures.iter().flatten() {
+        refuse_overwrite(picture, args.options.files(&settings))?;
+    }
     let report = score(Engine::new(settings)?, &args.sequences)?;
-    if let Some(folder) = &args.output {
-        write_whole(&folder.join("confusion.png"), &report.confusion_png()?)?;
-        write_whole(&folder.join("accuracy_by_range.png"), &report.range_png()?)?;
+    if let Some([confusion, by_range]) = &pictures {
+        write_whole(confusion, &report.confusion_png()?)?;
+        write_whole(by_range, &report.range_png()?)?;
     }
     if args.json {
         print(serde_json::to_string_pretty(&report)?)

@@ -38,9 +38,7 @@ pub struct Args {
 type Progress<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
 
 pub fn run(args: Args) -> Result<()> {
-    let mut settings = args.options.settings()?;
-    settings.history = args.history.unwrap_or(settings.history);
-    settings.check()?;
+    let settings = args.options.settings_with_history(args.history)?;
     let (input, output) = (&args.input, &args.output);
     let (mut for_files, for_bags) = (args.files, &args.bag);
     for_files.replace = for_bags.write.replace;

@@ -28,6 +28,14 @@ impl Options {
         Ok(settings)
     }
 
+    /// For the commands that also take `--history`.
+    pub fn settings_with_history(&self, history: Option<usize>) -> Result<Settings> {
+        let mut settings = self.settings()?;
+        settings.history = history.unwrap_or(settings.history);
+        settings.check()?;
+        Ok(settings)
+    }
+
     /// The parameter file and the model's file, which no output may replace.
     pub fn files(&self, settings: &Settings) -> Vec<PathBuf> {
         let model = Some(PathBuf::from(&settings.model)).filter(|path| path.is_file());

@@ -4,8 +4,8 @@ use super::{
     Vector,
     plane::{Plane, Point},
 };
-use crate::scan::Scan;
-use fearless_simd::{Level, dispatch};
+use crate::{scan::Scan, simd};
+use fearless_simd::dispatch;
 use rand::{SeedableRng, seq::IndexedRandom};
 use rand_pcg::Pcg32;
 
@@ -152,7 +152,7 @@ struct Sides {
 
 impl Sides {
     fn of(plane: &Plane, points: &Scan) -> Self {
-        dispatch!(Level::new(), _simd => Self::count(*plane, points))
+        dispatch!(simd::level(), _simd => Self::count(*plane, points))
     }
 
     #[inline(always)]

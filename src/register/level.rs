@@ -1,8 +1,9 @@
 //! Moves a scan's points: upright, and to where they were at one instant.
 
 use super::{Isometry, Rotation, Vector};
+use crate::simd;
 use crate::{cloud::PointTimes, scan::Scan};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
 /// Poses per sweep. At 15 m/s and 10 Hz, a point is at most 3 mm from the nearest.
 const KNOTS: usize = 256;
@@ -26,7 +27,7 @@ pub fn level(scan: &mut Scan, transform: &Isometry) {
         transform.rotation.angle() < 1e-7 && transform.translation.vector.norm() < 1e-7;
     if !is_identity {
         let columns = columns(transform);
-        dispatch!(Level::new(), _simd => apply_to_all(&columns, [&mut scan.x, &mut scan.y, &mut scan.z]));
+        dispatch!(simd::level(), _simd => apply_to_all(&columns, [&mut scan.x, &mut scan.y, &mut scan.z]));
     }
 }
 
@@ -38,7 +39,7 @@ pub fn deskew(scan: &mut Scan, times: &PointTimes, transform: impl Fn(f64) -> Is
             (times.first + (knot as f32 + 0.5) * step).into(),
         ))
     });
-    dispatch!(Level::new(), _simd => apply_by_time(&knots, scan, times, step.recip()));
+    dispatch!(simd::level(), _simd => apply_by_time(&knots, scan, times, step.recip()));
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! A small sample of a scan.
 
-use crate::scan::Scan;
-use fearless_simd::{Level, dispatch};
+use crate::{scan::Scan, simd};
+use fearless_simd::dispatch;
 
 const SAMPLE: usize = 1000;
 /// The ranges that are sampled. Nearer, points are so dense that any clutter passes for a plane.
@@ -12,7 +12,7 @@ const FARTHEST: f32 = 80.0;
 /// between them change what is picked.
 pub(super) fn sample(scan: &Scan) -> Scan {
     let mut drawn = Vec::with_capacity(2 * SAMPLE);
-    dispatch!(Level::new(), _simd => draw(scan, &mut drawn));
+    dispatch!(simd::level(), _simd => draw(scan, &mut drawn));
     drawn.sort_unstable_by_key(|&(hash, point)| (hash, point.map(f32::to_bits)));
     drawn.dedup();
     drawn

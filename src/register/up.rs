@@ -5,8 +5,8 @@ use super::{
     ground::{FAIR_SUPPORT, Ground, MIN_SUPPORT, PLAIN_SUPPORT},
     sample::sample,
 };
-use crate::scan::Scan;
-use fearless_simd::{Level, dispatch};
+use crate::{scan::Scan, simd};
+use fearless_simd::dispatch;
 use std::cmp::Ordering;
 
 /// Ground that leans less, in degrees, is the road's camber and no tilt of the lidar.
@@ -84,7 +84,7 @@ impl UpFinder {
         let stacked = |up: &Vector| {
             let mut level = self.sample.clone();
             super::level(&mut level, &super::rotation(super::leveling(up)));
-            dispatch!(Level::new(), _simd => stacked_pairs(&level)) as f32
+            dispatch!(simd::level(), _simd => stacked_pairs(&level)) as f32
         };
         let (first, second) = (stacked(first), stacked(second));
         let is_clear = (first - second).abs() > 3.0 * (first + second).sqrt();

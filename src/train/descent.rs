@@ -14,7 +14,7 @@ use crate::{
     model::Classes,
     segment::cascade::{MAX_BLOCKS, outputs},
 };
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use rand::{Rng, seq::SliceRandom};
 use rayon::prelude::*;
 use std::f32::consts::LOG2_E;
@@ -51,7 +51,7 @@ pub fn fit(
     rng: &mut impl Rng,
     progress: &dyn Fn(f32),
 ) -> Tables {
-    let level = Level::new();
+    let level = crate::simd::level();
     let sampled = (0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1));
     let sample = |block: usize| {
         sampled

@@ -24,7 +24,7 @@ use rows::Rows;
 
 const PASSES: usize = 3;
 /// Little enough that a model keeps what it knows.
-const ADAPTING_EFFORT: f32 = 0.05;
+const ADAPTING_EFFORT: f32 = 0.025;
 
 /// The stage whose generators shuffle rows. Those that draw scans are numbered by pass.
 const FITTING: usize = 100;

@@ -19,11 +19,11 @@ use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
 /// For each pass at an effort of 1. A corpus with more scans gets more draws, of fewer rows each.
-const DRAWS: f32 = 2000.0;
-const ROWS: f32 = 3e6;
+const DRAWS: f32 = 4000.0;
+const ROWS: f32 = 6e6;
 
 /// Clutter is mostly small and low, and missing it is what a robot can least afford.
-const CLUTTER_WEIGHT: f32 = 20.0;
+const CLUTTER_WEIGHT: f32 = 30.0;
 
 pub struct Rows {
     /// Blocks per row.

@@ -54,7 +54,10 @@ fn the_processor_or_the_release() {
         .collect();
     let labels = label(&mut segmenter("open"), &scan);
     let confidences: &[u8] = bytemuck::cast_slice(&labels.confidence);
-    assert_eq!(crc32fast::hash(&[&labels.label, confidences].concat()), 0);
+    assert_eq!(
+        crc32fast::hash(&[&labels.label, confidences].concat()),
+        252213321
+    );
 }
 
 #[test]

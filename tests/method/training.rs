@@ -86,7 +86,7 @@ fn labels_of(model: Model, scan: &Scan) -> Vec<u8> {
     label(&mut Segmenter::new(Arc::new(model), 1).unwrap(), scan).label
 }
 
-const QUICK: Recipe = Recipe::Cascade { effort: 0.002 };
+const QUICK: Recipe = Recipe::Cascade { effort: 0.0015 };
 
 #[test]
 fn the_seed_decides_the_file_and_threads_do_not() {

@@ -1,0 +1,97 @@
+//! What the benchmark table needs from the library: simulated scans, models with one ingredient
+//! taken out, and the time of exact spin images.
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use spinlabel::{
+    cloud::Cloud,
+    describe::exact::{Neighborhoods, SpinShape},
+    files::{read_cloud, write_cloud, write_whole},
+    model::{Method, Model},
+    scan::Scan,
+    segment::cascade::Cascade,
+    simulate::{Drive, Lidar, Place, Scene},
+};
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+#[derive(Parser)]
+enum Command {
+    Scans { folder: PathBuf },
+    Variants { model: String, folder: PathBuf },
+    Exact { scan: PathBuf },
+}
+
+fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Scans { folder } => scans(&folder),
+        Command::Variants { model, folder } => variants(&Model::load(&model)?, &folder),
+        Command::Exact { scan } => exact(&scan),
+    }
+}
+
+fn scans(folder: &Path) -> Result<()> {
+    let kinds = [
+        (
+            "128-beam street",
+            Lidar::narrow128(),
+            Place::Residential,
+            1.8,
+        ),
+        ("128-beam indoors", Lidar::wide128(), Place::Indoors, 0.8),
+    ];
+    for (name, lidar, place, height) in kinds {
+        for seed in 0..8 {
+            let mut scene = Scene::generate_level(place, seed);
+            scene.clear_around([0.0, 0.0, height], 1.0);
+            let seen = lidar.scan(&scene, &Drive::parked(height.into()), 0.0).scan;
+            let hits: Scan = seen.points().filter(|point| point[0].is_finite()).collect();
+            write_cloud(
+                &folder.join(format!("{name}/{seed}.pcd")),
+                &Cloud::from_scan(&hits),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+type Change = fn(&mut Cascade);
+
+fn variants(model: &Model, folder: &Path) -> Result<()> {
+    let changes: [(&str, Change); 4] = [
+        ("the first pass alone", |cascade| cascade.passes.truncate(1)),
+        ("no third pass", |cascade| cascade.passes.truncate(2)),
+        ("no early exits", |cascade| {
+            (cascade.plain_ground, cascade.doubt) = (0.0, [0.0; 2])
+        }),
+        ("no ground edge within voxels", |cascade| {
+            cascade.edge_steepness = 0.0
+        }),
+    ];
+    for (name, change) in changes {
+        let mut model = model.clone();
+        let Method::Cascade(cascade) = &mut model.method else {
+            bail!("the model has no passes")
+        };
+        change(cascade);
+        write_whole(&folder.join(name), &model.to_bytes()?)?;
+    }
+    Ok(())
+}
+
+/// Every 50th point is a query among all points, as for PCL. Prints milliseconds for a whole scan.
+fn exact(path: &Path) -> Result<()> {
+    const STRIDE: usize = 50;
+    let mut scan = Scan::default();
+    read_cloud(path)?.decode(&mut scan, false)?;
+    let start = Instant::now();
+    let neighborhoods = Neighborhoods::new(scan.points().collect())?;
+    let mut image = vec![0.0; SpinShape::PAPER.bins()];
+    for point in scan.points().step_by(STRIDE) {
+        neighborhoods.spin_image(&SpinShape::PAPER, point, std::hint::black_box(&mut image));
+    }
+    println!("{:.0}", 1e3 * start.elapsed().as_secs_f64() * STRIDE as f64);
+    Ok(())
+}
