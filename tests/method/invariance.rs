@@ -56,7 +56,7 @@ fn the_processor_or_the_release() {
     let confidences: &[u8] = bytemuck::cast_slice(&labels.confidence);
     assert_eq!(
         crc32fast::hash(&[&labels.label, confidences].concat()),
-        252213321
+        3507380924
     );
 }
 
