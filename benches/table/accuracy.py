@@ -100,7 +100,7 @@ def ingredients(bench: Bench) -> Rows:
 
 def adaptation(bench: Bench) -> Rows:
     """Each pandaset place in turn gives one scan; the other two are scored."""
-    base = bench.train("kitti-only", *bench.sequences("kitti"), "--simulated", 0, "--effort", 0.15)
+    base = bench.train("kitti-only", *bench.sequences("kitti"), "--effort", 0.15)
     places = bench.sequences("pandaset")
     for place in places:
         adapted = bench.train(f"adapted-{place.name}", bench.excerpt(place, 1), "--from", base)
