@@ -52,7 +52,11 @@ def costs(bench: Bench) -> Rows:
         options = ["--model", "paper", "--threads", str(threads), "--scans", "20"]
         yield f"paper, threads {threads}", bench.json("bench", sequence, *options)
     consecutive = bench.excerpt(sequence, 10)
-    yield "history 4", bench.json("bench", consecutive, "--history", 4, "--scans", 100)
+    config = bench.work / "history.yaml"
+    for matching in ("true", "false"):
+        config.write_text(f"/**: {{ros__parameters: {{history: 4, scan_matching: {matching}}}}}")
+        timing = bench.json("bench", consecutive, "--config", config, "--scans", 100)
+        yield f"history 4, scan matching {matching}", timing
 
 
 def spin_images(bench: Bench) -> Rows:

@@ -1,7 +1,7 @@
 //! `spinlabel bench`.
 
 use super::{options::Options, print, progress};
-use crate::{bag, cloud::Cloud, engine::Engine, files};
+use crate::{bag, cloud::Cloud, engine::Engine, files, register::after};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::{
@@ -50,13 +50,18 @@ struct Stage {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let clouds = read(&args.input)?;
+    let mut clouds = read(&args.input)?;
     let mut engine = Engine::new(args.options.settings_with_history(args.history)?)?;
     // The first scan sizes the buffers.
     engine.label(&clouds[0])?;
+    let first_stamp = clouds[0].header.stamp;
     let (mut totals, mut stages) = (Vec::new(), Vec::<(&str, Vec<Duration>)>::new());
     let (began, bar) = (Instant::now(), progress::bar("timing", args.scans.into()));
-    for cloud in bar.wrap_iter(clouds.iter().cycle().skip(1).take(args.scans as usize)) {
+    for scan in bar.wrap_iter(1..args.scans as usize + 1) {
+        // Time moves on as the input goes round, or no scan would build on the one before.
+        let index = scan % clouds.len();
+        let cloud = &mut clouds[index];
+        cloud.header.stamp = after(first_stamp, scan as f64 * engine.settings().scan_period);
         let start = Instant::now();
         engine.label(cloud)?;
         totals.push(start.elapsed());
