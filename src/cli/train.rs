@@ -34,7 +34,7 @@ pub struct Args {
     /// Also learn from intensity. The model then refuses clouds without it
     #[arg(long)]
     intensity: bool,
-    /// The share of simulated scans, 0 to 1 [default: 0.75; 0 with --classes or --intensity]
+    /// The share of simulated scans, 0 to 1 [default: 0.75; 0 with other class names or --intensity]
     #[arg(long, value_name = "SHARE")]
     simulated: Option<f64>,
     /// Score the model on these sequences, which it must not be trained on
@@ -53,8 +53,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     ensure!(
-        (0.001..=10.0).contains(&args.effort),
-        "--effort must be from 0.001 to 10"
+        (0.001..=3.0).contains(&args.effort),
+        "--effort must be from 0.001 to 3"
     );
     ensure!(
         !args.sequences.is_empty() || args.simulated == Some(1.0),
@@ -115,6 +115,13 @@ impl Args {
             "{} is a folder; name the model file",
             self.output.display()
         );
+        if !self.output.exists() {
+            let try_writing = || {
+                let (builder, folder) = files::staging(&self.output, 0o600)?;
+                anyhow::Ok(builder.tempfile_in(folder)?)
+            };
+            try_writing().with_context(|| format!("cannot write {}", self.output.display()))?;
+        }
         let others = self
             .classes
             .iter()

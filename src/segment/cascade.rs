@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub struct Cascade {
     pub voxel_width: f32,
     pub uses_intensity: bool,
-    /// A voxel is ground for good if the first pass expects fewer than this many of its points not to be.
+    /// A voxel is ground for good if the first pass expects fewer obstacle points in it than this.
     pub plain_ground: f32,
     /// The second pass, and each later one, skips a voxel with fewer expected mistakes than this.
     pub doubt: [f32; 2],
@@ -81,6 +81,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// Gives `labels` the class probabilities of every voxel.
     pub fn infer(
         &mut self,
         workers: &Workers,

@@ -73,6 +73,10 @@ fn mistakes_are_named_before_any_training() {
             "both to train and to validate",
         ),
         ("train from_0 -o from_0/labels/000000.label", "000000.label"),
+        (
+            "train from_1 -o from_0/labels/000000.label/m",
+            "cannot write",
+        ),
         ("train from_1 -o m", "has no labels"),
         ("train from_0 -o m --validate from_1", "has no labels"),
         (
