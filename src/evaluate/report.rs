@@ -4,7 +4,7 @@ use super::{Confusion, confusion::percent};
 use crate::{
     engine::Engine,
     files::{self, kitti::Sequence},
-    model::{Classes, UNLABELED},
+    model::{Class, Classes, UNLABELED, UNLABELED_NAME},
     render::{self, Axes, LineChart, Series},
     scan::Scan,
     segment::Labels,
@@ -133,7 +133,7 @@ impl Evaluation {
 
     pub fn report(&self) -> Report {
         let (confusion, count) = (&self.confusion, self.classes.count());
-        let class = |(label, class): (u8, &crate::model::Class)| ClassScore {
+        let class = |(label, class): (u8, &Class)| ClassScore {
             name: class.name.clone(),
             iou: confusion.iou(label, count),
             predicted: confusion.counts[usize::from(label)].clone(),
@@ -159,7 +159,7 @@ impl Evaluation {
 
 impl Report {
     fn predicted_names(&self) -> Vec<&str> {
-        ["unlabeled"]
+        [UNLABELED_NAME]
             .into_iter()
             .chain(self.classes.iter().map(|class| class.name.as_str()))
             .collect()

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 /// The label of a point that has no class. Class `i` of a model has label `i + 1`.
 pub const UNLABELED: u8 = 0;
 
-const UNLABELED_NAME: &str = "unlabeled";
+pub(crate) const UNLABELED_NAME: &str = "unlabeled";
 const UNLABELED_COLOR: [u8; 3] = [128, 128, 128];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

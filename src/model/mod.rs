@@ -4,6 +4,7 @@ mod class_file;
 mod classes;
 mod file;
 
+pub(crate) use classes::UNLABELED_NAME;
 pub use classes::{Class, Classes, UNLABELED};
 
 use crate::{
