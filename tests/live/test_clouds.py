@@ -30,8 +30,8 @@ def test_every_output_answers_a_scan(robot):
 
     measured = np.isfinite(rows["x"])
     assert not rows["label"][~measured].any()
-    assert np.mean(rows["label"][rows["x"] < WALL_X - 2] == GROUND) > 0.9
-    assert np.mean(rows["label"][rows["z"] > 0.5 - SENSOR_HEIGHT] == GROUND) < 0.05
+    assert np.mean(rows["label"][rows["x"] < WALL_X - 2] == GROUND) > 0.95
+    assert np.mean(rows["label"][rows["z"] > 0.5 - SENSOR_HEIGHT] == GROUND) < 0.01
     assert len(ground) == np.sum(rows["label"] == GROUND)
     assert len(ground) + len(obstacles) == measured.sum()
     assert (autoware.point_step, autoware.width) == (24, measured.sum())

@@ -43,7 +43,7 @@ def drive_until_up_comes_from(source, robot, node, send_pose):
     assert node.status("labeling", lambda it: it["up_source"] == source)["pose_age_s"] == "0.000"
     labeled.clear()
     rows = rows_of(robot.wait(lambda: labeled)[-1])
-    assert np.mean(rows["label"][rows["x"] < WALL_X - 2] == 1) > 0.9
+    assert np.mean(rows["label"][rows["x"] < WALL_X - 2] == 1) > 0.95
 
 
 @pytest.mark.parametrize("kind", POSE_TYPES, ids=lambda kind: kind.__name__)
