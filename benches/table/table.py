@@ -1,6 +1,6 @@
 """Measures accuracy and speed beside the peers, and prints one JSON line a row.
 
-Needs numpy and pypatchworkpp, and libpcl-dev for `spin_images`. Trained models are kept in the
+Needs benches/requirements.txt, and libpcl-dev for `spin_images`. Trained models are kept in the
 work folder and used again; delete it after changing the code.
 """
 
@@ -33,20 +33,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     data = os.environ.get("SPINLABEL_DATA", ROOT.parent / "shared/data")
     parser.add_argument("--data", type=Path, default=data, help="kitti, pandaset and nuscenes")
-    parser.add_argument("--peers", type=Path, help="score.py and the peers; default DATA/../peers")
     parser.add_argument("--work", type=Path, default=TARGET / "table")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     args = parser.parse_args()
-    peers = args.peers or args.data.parent / "peers"
-    for needed in (args.data / "kitti", peers / "score.py"):
-        if not needed.exists():
-            parser.error(f"{needed} is missing; give --data and --peers")
+    if not (args.data / "kitti").exists():
+        parser.error(f"{args.data / 'kitti'} is missing; give --data")
 
     targets = ["--bin", "spinlabel", "--example", "table_parts"]
     run("cargo", "build", "--release", "--manifest-path", ROOT / "Cargo.toml", *targets)
     args.work.mkdir(parents=True, exist_ok=True)
     programs = TARGET / "release/spinlabel", TARGET / "release/examples/table_parts"
-    bench = Bench(args.data.resolve(), peers.resolve(), args.work.resolve(), *programs)
+    bench = Bench(args.data.resolve(), ROOT / "benches/peers", args.work.resolve(), *programs)
     for name in args.only:
         for row, figures in SECTIONS[name](bench):
             print(json.dumps({"row": row} | figures), flush=True)
