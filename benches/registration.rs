@@ -2,24 +2,26 @@
 //!
 //! The rows on real scans need `SPINLABEL_DATA`, a folder with KITTI sequences under `kitti/`.
 
+use spinlabel::internals::robot::sweep::Points;
+#[path = "../tests/support/mod.rs"]
+mod support;
+
 use anyhow::{Context, Result};
 use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
-use spinlabel::{
-    cloud::{Cloud, Header, Stamp},
-    engine::{Engine, Part, Settings},
-    evaluate::Confusion,
-    files::{kitti::Sequence, read_truth},
-    messages::encode_labeled,
-    register::{self, Known, Odometry, Placement, Pose, UpFinder},
-    scan::Scan,
-    simulate::{BUILDING, Drive, Lidar, Scene},
-};
-use std::{
-    f64::consts::PI,
-    hint::black_box,
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use spinlabel::cloud::{Cloud, Header, Scan, Stamp};
+use spinlabel::engine::{Engine, Pose, Settings};
+use spinlabel::internals::formats::files::kitti::Sequence;
+use spinlabel::internals::formats::files::{read_cloud, read_truth};
+use spinlabel::internals::jobs::outputs::{Part, encode_labeled};
+use spinlabel::internals::learning::score::Confusion;
+use spinlabel::internals::method::level::{UpFinder, level};
+use spinlabel::internals::robot::odometry::{Known, Odometry, Placement};
+use spinlabel::simulate::{BUILDING, Drive, Lidar, Scene};
+use std::f64::consts::PI;
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+use support::Moving;
 
 fn main() -> Result<()> {
     deskew()?;
@@ -61,7 +63,7 @@ fn deskew() -> Result<()> {
         100.0 * (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
     };
     let true_x = |&i: &usize| {
-        (drive.pose(0.2 + f64::from(seen.time[i])) * Point3::from(seen.scan.point(i)).cast()).x
+        (drive.at(0.2 + f64::from(seen.time[i])) * Point3::from(seen.scan.point(i)).cast()).x
     };
     let noise = off_wall(measured.iter().map(true_x).collect());
     println!(
@@ -82,15 +84,13 @@ fn deskew() -> Result<()> {
             ..Settings::default()
         })?;
         for tick in 0..=40 {
-            engine.push_pose(odometry(tick * 5_000_000, drive.pose(tick as f64 * 0.005)));
+            engine.push_pose(odometry(tick * 5_000_000, drive.at(tick as f64 * 0.005)));
         }
         let rms = off_wall(engine.label(cloud)?.registered().column("x")?);
         let beyond = (rms * rms - noise * noise).max(0.0).sqrt();
         let cost = median_ms(|| {
-            engine
-                .label(cloud)
-                .map(drop)
-                .map(|()| stage_ms(&engine, "register"))
+            engine.label(cloud)?;
+            Ok(stage_ms(&engine, "register"))
         })?;
         println!(
             "  {name:14}{rms:6.2} cm, {beyond:.2} cm beyond the noise; `register` takes {cost:.2} ms"
@@ -115,7 +115,7 @@ fn matching(sequence: &Path) -> Result<()> {
             frame.pose.context("the frame has no pose")?,
             Scan::default(),
         );
-        frame.read()?.decode(&mut scan, false)?;
+        read_cloud(&frame.path)?.decode(&mut scan, false)?;
         let pose = Isometry3::from_parts([0.0; 3].into(), truth.rotation);
         let placement = Placement {
             stamp: frame.stamp,
@@ -143,7 +143,7 @@ fn matching(sequence: &Path) -> Result<()> {
 
 fn tilting(kitti: &Path) -> Result<()> {
     let mut engine = Engine::new(Settings::default())?;
-    let classes = engine.model().classes.clone();
+    let classes = engine.classes().clone();
     let mut rows =
         [0.0_f64, 5.0, 10.0, 20.0, 180.0].map(|degrees| (degrees, Confusion::new(&classes)));
     let (mut finder, mut costs) = (UpFinder::default(), Vec::new());
@@ -154,7 +154,7 @@ fn tilting(kitti: &Path) -> Result<()> {
     sequences.sort();
     for sequence in sequences {
         for frame in Sequence::open(&sequence)?.frames {
-            let (cloud, mut scan) = (frame.read()?, Scan::default());
+            let (cloud, mut scan) = (read_cloud(&frame.path)?, Scan::default());
             cloud.decode(&mut scan, false)?;
             let ids = read_truth(&frame.path, &cloud)?.context("the frame has no labels")?;
             let truth: Vec<_> = ids.into_iter().map(|id| classes.label_of_id(id)).collect();
@@ -163,7 +163,7 @@ fn tilting(kitti: &Path) -> Result<()> {
             for (degrees, confusion) in &mut rows {
                 let tilt = UnitQuaternion::new(Vector3::new(cos, sin, 0.0) * degrees.to_radians());
                 let mut tilted = scan.clone();
-                register::level(&mut tilted, &Isometry3::from_parts([0.0; 3].into(), tilt));
+                level(&mut tilted, &Isometry3::from_parts([0.0; 3].into(), tilt));
                 confusion.add(
                     &truth,
                     &engine.label(&Cloud::from_scan(&tilted))?.labels().label,

@@ -21,7 +21,9 @@ jobs:
       - run: apt-get update && apt-get install -y curl
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@stable
-      - run: . /opt/ros/${{ matrix.distro }}/setup.bash && scripts/test
+        with:
+          components: clippy, rustfmt
+      - run: . /opt/ros/${{ matrix.distro }}/setup.bash && .ci/run
         shell: bash
 
   licenses:

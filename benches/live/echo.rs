@@ -1,11 +1,10 @@
 //! A bare node that sends each cloud back: the round trip's cost without spinlabel.
 
+use futures::{FutureExt, StreamExt};
+use r2r::{Context, Node, QosProfile};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-
-use futures::{FutureExt, StreamExt};
-use r2r::{Context, Node, QosProfile};
 
 const CLOUD: &str = "sensor_msgs/msg/PointCloud2";
 

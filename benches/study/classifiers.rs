@@ -2,10 +2,8 @@
 
 use crate::data::Rows;
 use rustc_hash::FxHashMap;
-use spinlabel::{
-    classify::{HashedLogistic, SpectralHash, argmax, dot, logistic::OneAgainstAll},
-    segment::paper::L2,
-};
+use spinlabel::internals::method::classify::{HashedLogistic, OneAgainstAll, SpectralHash, dot};
+use spinlabel::internals::method::passes::paper::L2;
 use std::fmt;
 
 /// The paper's choice for the hashed nearest neighbor; the majority vote shares its buckets.
@@ -162,4 +160,15 @@ impl<Bucket> Table<Bucket> {
             .filter(|(other, _)| Some(distance(other)) == least);
         nearest.map(|(_, bucket)| bucket).collect()
     }
+}
+
+/// The index of the first largest value.
+fn argmax(values: &[f32]) -> usize {
+    (1..values.len()).fold(0, |best, index| {
+        if values[index] > values[best] {
+            index
+        } else {
+            best
+        }
+    })
 }

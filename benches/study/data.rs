@@ -1,14 +1,14 @@
 //! Every tenth point of the real scans, in the paper's four classes, split into folds.
 
 use anyhow::{Context, Result, ensure};
-use rand::{RngExt, SeedableRng, seq::SliceRandom};
-use spinlabel::{
-    describe::exact::{Neighborhoods, SpinShape},
-    files,
-    model::Classes,
-    scan::Scan,
-    segment::paper,
-};
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use spinlabel::Classes;
+use spinlabel::cloud::Scan;
+use spinlabel::internals::formats::files;
+use spinlabel::internals::method::describe::exact::{Neighborhoods, SpinShape};
+use spinlabel::internals::method::passes::paper;
+use spinlabel::internals::robot::sweep::Points;
 use std::path::Path;
 
 /// Ground, vehicle, building and vegetation: the first of the standard classes.

@@ -10,10 +10,8 @@ use anyhow::Result;
 use classifiers::Method;
 use data::{CLASSES, Data, Protocol, Rows};
 use rustix::time::{ClockId, clock_gettime};
-use spinlabel::{
-    files::write_whole,
-    render::{Axes, LineChart, Series},
-};
+use spinlabel::internals::formats::files::write_whole;
+use spinlabel::internals::jobs::pictures::{Axes, LineChart, Series};
 use std::path::{Path, PathBuf};
 
 const TRAINING_SIZES: [usize; 4] = [500, 2_000, 8_000, 32_000];

@@ -1,10 +1,12 @@
 //! Figure 1: how more hash bits fit a problem in the plane that no line solves.
 
-use crate::{classifiers::Method, data::Rows};
+use crate::classifiers::Method;
+use crate::data::Rows;
 use anyhow::Result;
-use plotters::{prelude::*, style::text_anchor::HPos};
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
 use rand::{RngExt, SeedableRng};
-use spinlabel::render::{Area, png, text};
+use spinlabel::internals::jobs::pictures::canvas::{Area, png, text};
 
 const SIDE: i32 = 280;
 /// The picture spans this far from the origin.

@@ -3,19 +3,16 @@
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use spinlabel::{
-    cloud::Cloud,
-    describe::exact::{Neighborhoods, SpinShape},
-    files::{read_cloud, write_cloud, write_whole},
-    model::{Method, Model},
-    scan::Scan,
-    segment::cascade::Cascade,
-    simulate::{Drive, Lidar, Place, Scene},
-};
-use std::{
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::internals::formats::files::{read_cloud, write_cloud, write_whole};
+use spinlabel::internals::formats::model_file::load_model;
+use spinlabel::internals::method::describe::exact::{Neighborhoods, SpinShape};
+use spinlabel::internals::method::model::{Method, Model};
+use spinlabel::internals::method::passes::cascade::Cascade;
+use spinlabel::internals::robot::sweep::Points;
+use spinlabel::simulate::{Drive, Lidar, Place, Scene};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 #[derive(Parser)]
 enum Command {
@@ -27,7 +24,7 @@ enum Command {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Scans { folder } => scans(&folder),
-        Command::Variants { model, folder } => variants(&Model::load(&model)?, &folder),
+        Command::Variants { model, folder } => variants(&load_model(&model)?, &folder),
         Command::Exact { scan } => exact(&scan),
     }
 }
@@ -61,13 +58,17 @@ type Change = fn(&mut Cascade);
 
 fn variants(model: &Model, folder: &Path) -> Result<()> {
     let changes: [(&str, Change); 4] = [
-        ("the first pass alone", |cascade| cascade.passes.truncate(1)),
-        ("no third pass", |cascade| cascade.passes.truncate(2)),
+        ("the first pass alone", |cascade| {
+            cascade.refinements.clear();
+            cascade.tuning.plain_ground = f32::INFINITY;
+        }),
+        ("no third pass", |cascade| cascade.refinements.truncate(1)),
         ("no early exits", |cascade| {
-            (cascade.plain_ground, cascade.doubt) = (0.0, [0.0; 2])
+            (cascade.tuning.plain_ground, cascade.tuning.doubt) = (0.0, 0.0);
+            cascade.refinements.iter_mut().for_each(|it| it.doubt = 0.0);
         }),
         ("no ground edge within voxels", |cascade| {
-            cascade.edge_steepness = 0.0
+            cascade.tuning.edge_steepness = 0.0
         }),
     ];
     for (name, change) in changes {

@@ -54,11 +54,9 @@ def packed(points: NDArray[Any]) -> NDArray[Any]:
 
 
 def as_pose(values: ArrayLike) -> list[list[float]]:
-    """The upper three rows of the matrix."""
+    """All four rows of the matrix."""
     pose = np.asarray(values, np.float64)
     if pose.shape not in [(3, 4), (4, 4)]:
         raise ValueError(f"the pose must be a 4 x 4 or 3 x 4 matrix, not of shape {pose.shape}")
     rows: list[list[float]] = pose.tolist()
-    if rows[3:] and [round(value, 4) for value in rows[3]] != [0, 0, 0, 1]:
-        raise ValueError(f"the pose's last row must be 0 0 0 1, not {rows[3]}; is it transposed?")
-    return rows[:3]
+    return [*rows, [0.0, 0.0, 0.0, 1.0]][:4]

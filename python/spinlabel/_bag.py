@@ -34,6 +34,7 @@ def label_bag(
     *,
     model: StrPath | None = None,
     config: StrPath | None = None,
+    node: str | None = None,
     cloud_topic: str | None = None,
     pose_topic: str | None = None,
     labeled_topic: str | None = None,
@@ -56,6 +57,6 @@ def label_bag(
         "storage": storage,
         "force": force,
     }
-    changes = to_json({"model": model, **settings})
-    report = json.loads(_native.label_bag(input, output, config, changes, options, progress))
+    setup = config, node, to_json({"model": model, **settings})
+    report = json.loads(_native.label_bag(input, output, setup, options, progress))
     return Report(**{**report, "output": Path(output)})

@@ -27,8 +27,8 @@ class Labeled(NamedTuple):
 class Labeler:
     """Labels scans one after another, reusing its memory. Calls from several threads take turns.
 
-    `model` is a built-in model's name or a model file, and `config` a ROS 2 parameter file.
-    Keywords override its parameters, as in `threads=2` or `history=4`.
+    `model` is a built-in model's name or a model file, and `config` a ROS 2 parameter file,
+    read for the node named `node`. Keywords override its parameters, as in `threads=2` or `history=4`.
     """
 
     names: tuple[str, ...]
@@ -37,11 +37,18 @@ class Labeler:
     """Red, green and blue of each label, so that `colors[labels]` paints a scan."""
 
     def __init__(
-        self, model: StrPath | None = None, *, config: StrPath | None = None, **settings: Setting
+        self,
+        model: StrPath | None = None,
+        *,
+        config: StrPath | None = None,
+        node: str | None = None,
+        **settings: Setting,
     ) -> None:
         import numpy as np
 
-        self._engine = _native.Labeler(config, to_json({"model": model, **settings}))
+        self._engine = _native.Labeler((config, node, to_json({"model": model, **settings})))
+        for warning in self._engine.warnings:
+            warnings.warn(warning, RuntimeWarning, stacklevel=2)
         self.names, colors = zip(*self._engine.classes, strict=True)
         self.colors = np.array(colors, np.uint8)
 
@@ -55,7 +62,7 @@ class Labeler:
         from ._arrays import as_pose, as_rows
 
         matrix = None if pose is None else as_pose(pose)
-        labels, confidences, up_source, notices = self._engine.label(*as_rows(points), matrix)
+        labels, confidences, _, up_source, notices = self._engine.label(*as_rows(points), matrix)
         for notice in notices:
             warnings.warn(notice, RuntimeWarning, stacklevel=2)
         return Labeled(labels, confidences, up_source)

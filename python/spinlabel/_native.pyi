@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Literal, final
+from typing import Literal, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,13 @@ __all__ = ["MAX_POINTS", "VERSION", "Labeler", "is_bag", "label_bag", "run"]
 MAX_POINTS: int
 VERSION: str
 
+_Options: TypeAlias = tuple[str | PathLike[str] | None, str | None, str]
+
 @final
 class Labeler:
-    def __new__(cls, config: str | PathLike[str] | None, changes: str) -> Labeler: ...
+    def __new__(cls, options: _Options) -> Labeler: ...
+    @property
+    def warnings(self) -> list[str]: ...
     @property
     def classes(self) -> list[tuple[str, tuple[int, int, int]]]: ...
     def label(
@@ -21,16 +25,19 @@ class Labeler:
         layout: tuple[int, int, int, bool],
         pose: Sequence[Sequence[float]] | None,
     ) -> tuple[
-        NDArray[np.uint8], NDArray[np.float32], Literal["ins", "scan", "assumed"], list[str]
+        NDArray[np.uint8],
+        NDArray[np.float32],
+        list[float],
+        Literal["ins", "scan", "assumed"],
+        list[str],
     ]: ...
 
 def is_bag(path: str | PathLike[str]) -> bool: ...
 def label_bag(
     input: str | PathLike[str],
     output: str | PathLike[str],
-    config: str | PathLike[str] | None,
-    changes: str,
-    options: dict[str, str | bool | None],
+    options: _Options,
+    bag_options: dict[str, str | bool | None],
     progress: Callable[[int, int], object] | None,
 ) -> str: ...
 def run(args: Sequence[str]) -> int: ...

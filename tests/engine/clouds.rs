@@ -1,13 +1,14 @@
 //! Whatever the layout, the same scene gives the same labels.
 
-use crate::{drivers::*, rig::*};
+use crate::drivers::*;
+use crate::rig::*;
 use nalgebra::Isometry3;
 use rand::prelude::*;
 use rand_pcg::Pcg32;
-use spinlabel::{
-    cloud::{Cloud, Datatype::*, MAX_POINTS},
-    scan::Scan,
-};
+use spinlabel::cloud::Datatype::*;
+use spinlabel::cloud::{Cloud, MAX_POINTS, Scan};
+use spinlabel::internals::formats::model_file::load_model;
+use spinlabel::internals::robot::sweep::Points;
 
 #[test]
 fn every_driver_s_layout_gives_the_same_labels() {
@@ -171,20 +172,20 @@ fn a_malformed_cloud_is_refused_by_its_cause_and_the_next_is_labeled() {
 
 #[test]
 fn a_model_that_needs_intensity_refuses_only_the_clouds_without_it() {
-    use spinlabel::{
-        engine::Engine,
-        model::{Method, Model},
-    };
-    let mut model = Model::load("open").unwrap();
+    use spinlabel::internals::method::model::Method;
+    let mut model = load_model("open").unwrap();
     let Method::Cascade(cascade) = &mut model.method else {
         panic!("`open` is a cascade");
     };
-    cascade.uses_intensity = true;
-    let mut engine = Engine::with_model(Default::default(), model.into()).unwrap();
+    cascade.tuning.uses_intensity = true;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, model.to_bytes().unwrap()).unwrap();
+    let mut engine = engine_with(|settings| settings.model = file.path().to_str().unwrap().into());
     let seen = scan(&yard(), &parked(), 0.0);
     engine.push_cloud(Cloud::from_scan(&seen.scan));
     engine.push_cloud(seen.cloud());
     let refusal = engine.next_labeled().unwrap().err().unwrap();
+    assert_eq!(refusal.kind(), spinlabel::ErrorKind::NoIntensity);
     assert!(format!("{refusal:#}").contains("the model uses intensity"));
     assert!(engine.flush().unwrap().is_ok());
 }

@@ -1,13 +1,11 @@
 //! A moving lidar's points end up where they were measured.
 
-use crate::{drivers::*, rig::*};
+use crate::drivers::*;
+use crate::rig::*;
 use nalgebra::{Isometry3, Point3};
-use spinlabel::{
-    cloud::Cloud,
-    engine::Engine,
-    scan::Scan,
-    simulate::{Drive, SimulatedScan},
-};
+use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::engine::Engine;
+use spinlabel::simulate::{Drive, SimulatedScan};
 
 /// How far the worst point of the engine's registered scan is from its true place.
 fn worst_error(
@@ -16,9 +14,9 @@ fn worst_error(
     seen: &SimulatedScan,
     (cloud, order): (Cloud, Vec<usize>),
 ) -> f32 {
-    ticks(-0.15, 0.05).for_each(|time| engine.push_pose(odometry(time, drive.pose(time))));
+    ticks(-0.15, 0.05).for_each(|time| engine.push_pose(odometry(time, drive.at(time))));
     let place = |index: usize| {
-        drive.pose(seen.time[index].into()).cast() * Point3::from(seen.scan.point(index))
+        drive.at(seen.time[index].into()).cast() * Point3::from(seen.scan.point(index))
     };
     let truth: Scan = order
         .into_iter()
@@ -58,7 +56,7 @@ fn half_a_revolution_is_deskewed_by_its_real_seconds() {
 #[test]
 fn skipped_scans_do_not_stretch_the_others() {
     let (drive, mut engine) = (swerving(), engine());
-    feed(&mut engine, -0.2, |time| odometry(time, drive.pose(time)));
+    feed(&mut engine, -0.2, |time| odometry(time, drive.at(time)));
     engine.label(&scan(&yard(), &drive, -0.2).cloud()).unwrap();
     let seen = scan(&yard(), &drive, 0.0);
     assert!(worst_error(&mut engine, &drive, &seen, VELODYNE.write(&seen)) < 0.03);
@@ -152,13 +150,13 @@ fn a_cloud_that_its_driver_moved_to_the_fixed_frame_is_not_moved_again() {
         },
         0.0,
     );
-    seen.scan = moved(&seen.scan, seen.pose);
+    seen.scan = moved(&seen.scan, seen.placed());
     let cloud = Cloud {
         header: header(0.0, "odom"),
         ..seen.cloud()
     };
     let mut engine = engine();
-    feed(&mut engine, 0.0, |time| odometry(time, drive.pose(time)));
+    feed(&mut engine, 0.0, |time| odometry(time, drive.at(time)));
     let centered = moved(&seen.scan, Isometry3::translation(-5.0, -3.0, -1.7));
     assert!(farthest_apart(&level_scan(&mut engine, &cloud), &centered) < 1e-4);
     assert!(notices(&engine).is_empty());

@@ -1,9 +1,8 @@
 //! Writes a simulated scan as each lidar's driver would.
 
-use spinlabel::{
-    cloud::{Cloud, Datatype, Datatype::*, Field, Header},
-    simulate::SimulatedScan,
-};
+use spinlabel::cloud::Datatype::*;
+use spinlabel::cloud::{Cloud, Datatype, Field, Header};
+use spinlabel::simulate::SimulatedScan;
 
 type Fields = &'static [(&'static str, Datatype, u32)];
 

@@ -1,14 +1,13 @@
 //! Generated nonsense. `SPINLABEL_FUZZ_CASES` sets how many clouds, each with poses of its own.
 
-use crate::{drivers::drivers, rig::*};
+use crate::drivers::drivers;
+use crate::rig::*;
 use rand::prelude::*;
 use rand_pcg::Pcg32;
-use spinlabel::{
-    cloud::{Cloud, Datatype::*, Header},
-    engine::Engine,
-    register::{Convention, Pose, Transform},
-    simulate::Lidar,
-};
+use spinlabel::cloud::Datatype::*;
+use spinlabel::cloud::{Cloud, Header};
+use spinlabel::engine::{Convention, Engine, Pose, Transform};
+use spinlabel::simulate::Lidar;
 
 const FRAMES: [&str; 7] = ["velodyne", "base_link", "odom", "", "/", "imu_ned", "earth"];
 const FIELDS: [&str; 9] = ["x", "Y", "z", "time", "t", "time_sec", "label", "rgb", ""];
@@ -105,7 +104,7 @@ impl Vandal {
             time,
             self.any(&FRAMES),
             self.any(&FRAMES),
-            swerving().pose(time),
+            swerving().at(time),
         );
         self.header(&mut transform.header);
         let values = transform
@@ -146,7 +145,7 @@ fn no_cloud_pose_or_transform_makes_the_engine_panic_or_lose_count() {
         for step in 1..=50 {
             let time = f64::from(step) / 10.0;
             for time in [time - 0.05, time] {
-                let pose = swerving().pose(time);
+                let pose = swerving().at(time);
                 engine.push_pose(vandal.pose(if is_imu {
                     imu(time, pose, "velodyne")
                 } else {

@@ -1,13 +1,12 @@
 //! What comes out, and that nothing is lost on the way.
 
-use crate::{drivers::*, rig::*};
-use spinlabel::{
-    cloud::{Cloud, Datatype::*},
-    engine::Part,
-    messages::{encode_cloud, encode_labeled},
-    scan::Scan,
-    simulate::GROUND,
-};
+use crate::drivers::*;
+use crate::rig::*;
+use spinlabel::cloud::Datatype::*;
+use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::internals::formats::messages::encode_cloud;
+use spinlabel::internals::jobs::outputs::{Part, encode_labeled};
+use spinlabel::simulate::GROUND;
 
 fn names(cloud: &Cloud) -> Vec<&str> {
     cloud
@@ -107,7 +106,7 @@ fn every_measured_point_is_ground_or_an_obstacle() {
     strays.into_iter().for_each(|point| scan.push(point));
     for tilt in [0.0, 15.0] {
         let mut engine = engine();
-        engine.push_pose(odometry(0.0, leaning(tilt, 0.0).pose(0.0)));
+        engine.push_pose(odometry(0.0, leaning(tilt, 0.0).at(0.0)));
         let cloud = Cloud {
             header: header(0.0, "velodyne"),
             ..Cloud::from_scan(&scan)
@@ -240,8 +239,8 @@ fn labels_do_not_depend_on_which_outputs_are_used() {
             [(); 2].map(|()| engine_with(|settings| settings.history = history));
         for time in [0.0, 0.1, 0.2, 0.3] {
             let cloud = scan(&yard(), &drive, time).cloud();
-            feed(&mut quiet, time, |t| imu(t, drive.pose(t), "velodyne"));
-            feed(&mut watched, time, |t| imu(t, drive.pose(t), "velodyne"));
+            feed(&mut quiet, time, |t| imu(t, drive.at(t), "velodyne"));
+            feed(&mut watched, time, |t| imu(t, drive.at(t), "velodyne"));
             let mut labeled = watched.label(&cloud).unwrap();
             drop((labeled.registered(), labeled.autoware()));
             assert!(labeled.cloud() == quiet.label(&cloud).unwrap().cloud());

@@ -2,13 +2,9 @@
 
 use crate::rig::*;
 use nalgebra::{Isometry3, UnitQuaternion, Vector3};
-use spinlabel::{
-    cloud::Cloud,
-    engine::{Engine, UpSource},
-    register::{Convention, Pose},
-    scan::Scan,
-    simulate::Drive,
-};
+use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::engine::{Convention, Engine, Pose, UpSource};
+use spinlabel::simulate::Drive;
 use std::f64::consts::{FRAC_PI_2, PI};
 
 fn drive() -> Drive {
@@ -29,7 +25,7 @@ fn mount() -> Isometry3<f64> {
 }
 
 fn base(time: f64) -> Isometry3<f64> {
-    drive().pose(time) * mount().inverse()
+    drive().at(time) * mount().inverse()
 }
 
 fn of_base(time: f64, pose: Isometry3<f64>) -> Pose {
@@ -59,9 +55,7 @@ fn leveled(engine: &mut Engine, pose: impl Fn(f64) -> Pose) -> Scan {
 
 #[track_caller]
 fn assert_as_the_lidar_s_own_pose(engine: &mut Engine, pose: impl Fn(f64) -> Pose) {
-    let expected = leveled(&mut self::engine(), |time| {
-        odometry(time, drive().pose(time))
-    });
+    let expected = leveled(&mut self::engine(), |time| odometry(time, drive().at(time)));
     let error = farthest_apart(&leveled(engine, pose), &expected);
     assert!(
         error < 1e-3 && notices(engine).is_empty(),
@@ -99,15 +93,11 @@ fn an_imu_on_its_side_levels_the_scan() {
         false,
     );
     feed(&mut engine, 0.0, |time| {
-        imu(
-            time,
-            turned(0.0, 2.0) * drive.pose(time) * on_its_side,
-            "imu",
-        )
+        imu(time, turned(0.0, 2.0) * drive.at(time) * on_its_side, "imu")
     });
     let upright = moved(
         &seen.scan,
-        Isometry3::translation(0.0, 0.0, -1.7) * seen.pose,
+        Isometry3::translation(0.0, 0.0, -1.7) * seen.placed(),
     );
     assert!(farthest_apart(&level_scan(&mut engine, &seen.cloud()), &upright) < 1e-3);
     assert_eq!(engine.status().up_source, UpSource::Ins);

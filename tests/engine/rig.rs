@@ -1,24 +1,18 @@
 //! A simulated robot, and ways to compare what the engine makes of it.
 
+pub use crate::support::{Moving, Placed};
 use nalgebra::{Isometry3, Point3, Vector3};
-use spinlabel::{
-    cloud::{Cloud, Header, Stamp},
-    engine::{Engine, Settings},
-    model::Model,
-    register::{Pose, Transform},
-    scan::Scan,
-    simulate::{Drive, Lidar, POLE, Scene, SimulatedScan},
-};
-use std::sync::{Arc, LazyLock};
+use spinlabel::cloud::{Cloud, Header, Scan, Stamp};
+use spinlabel::engine::{Engine, Pose, Settings, Transform};
+use spinlabel::simulate::{Drive, Lidar, POLE, Scene, SimulatedScan};
 
 /// What the tests' clocks read at the start of a drive.
 pub const EPOCH: Stamp = 1_700_000_000_000_000_000;
 
 pub fn engine_with(change: impl FnOnce(&mut Settings)) -> Engine {
-    static MODEL: LazyLock<Arc<Model>> = LazyLock::new(|| Model::load("default").unwrap().into());
     let mut settings = Settings::default();
     change(&mut settings);
-    Engine::with_model(settings, MODEL.clone()).unwrap()
+    Engine::new(settings).unwrap()
 }
 
 pub fn engine() -> Engine {

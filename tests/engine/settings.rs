@@ -2,12 +2,49 @@
 
 use crate::rig::*;
 use serde_json::json;
-use spinlabel::{
-    engine::{Settings, UpSource},
-    register::Convention,
-};
+use spinlabel::engine::{Convention, Settings, UpSource};
+use spinlabel::internals::formats::parameter_file::ParameterFile;
+use spinlabel::internals::robot::settings::ByName;
 
 const SHIPPED: &str = include_str!("../../config/spinlabel.yaml");
+
+fn read(text: &str, node: Option<&str>) -> anyhow::Result<(Settings, Vec<String>)> {
+    ParameterFile::parse(text)?.settings(node)
+}
+
+#[test]
+fn sections_are_matched_as_ros_does_and_in_the_files_order() {
+    let history = |sections: &[&str], node| {
+        let section = |(name, value)| format!("{name}:\n  ros__parameters: {{history: {value}}}\n");
+        let text: String = sections.iter().zip(1..).map(section).collect();
+        read(&text, node).unwrap().0.history
+    };
+    for (sections, node, expected) in [
+        (&["/**", "/rear/**"][..], None, 1),
+        (&["/**", "/rear/**"], Some("/rear/spinlabel"), 2),
+        (&["/**", "/rear/**"], Some("/front/spinlabel"), 1),
+        (&["/front/spinlabel", "/rear/**"], None, 1),
+        (&["/spinlabel", "/**"], None, 2),
+        (&["/rear/**"], None, 0),
+        (&["/*"], None, 1),
+        (&["/*"], Some("/rear/spinlabel"), 0),
+        (&["/**/spinlabel", "/**/other"], Some("/a/b/spinlabel"), 1),
+        (&["/*/*/spinlabel"], Some("/a/spinlabel"), 0),
+        (&["spinlabel"], Some("/a/spinlabel"), 1),
+        (&["/spinlabel"], Some("/a/spinlabel"), 0),
+    ] {
+        assert_eq!(history(sections, node), expected, "{sections:?}, {node:?}");
+    }
+}
+
+#[test]
+fn an_unknown_key_or_a_file_for_other_nodes_gets_a_warning() {
+    let (settings, warnings) = read("histroy: 3\nwindow: 2", None).unwrap();
+    assert_eq!((settings.history, settings.window), (0, 2));
+    assert_eq!(warnings, ["ignoring the unknown parameter `histroy`"]);
+    let (_, warnings) = read("/rear/**:\n  ros__parameters: {window: 2}", None).unwrap();
+    assert!(warnings[0].contains("--node"));
+}
 
 #[test]
 fn the_shipped_file_gives_and_describes_every_default() {
@@ -38,12 +75,16 @@ fn every_usual_spelling_of_a_file_means_the_same() {
             "robot:\n  spinlabel:\n    ros__parameters: {values}\n  driver:\n    ros__parameters: {{rpm: 600}}"
         ),
         format!(
-            "/spinlabel:\n  ros__parameters: {values}\n/**:\n  ros__parameters: {{history: 9, use_sim_time: true}}"
+            "/**:\n  ros__parameters: {{history: 9, use_sim_time: true}}\n/spinlabel:\n  ros__parameters: {values}"
         ),
         "\u{feff}history: 3.0\r\n\r\npose_wait: 1\r\npose_convention: NED\r\n".into(),
     ];
     for text in spellings {
-        assert_eq!(Settings::from_yaml(&text).unwrap(), expected, "{text}");
+        assert_eq!(
+            read(&text, None).unwrap(),
+            (expected.clone(), Vec::new()),
+            "{text}"
+        );
     }
 }
 
@@ -51,7 +92,6 @@ fn every_usual_spelling_of_a_file_means_the_same() {
 fn a_bad_file_is_refused_by_its_cause() {
     let cases = [
         ("# nothing\n", "empty"),
-        ("histroy: 3", "`histroy`"),
         ("history: -1", "`history`"),
         ("history: 2.5", "`history`"),
         ("history: 1\nhistory: 2", "duplicate"),
@@ -73,12 +113,12 @@ fn a_bad_file_is_refused_by_its_cause() {
         ),
         (
             "a:\n  ros__parameters: {}\nb:\n  ros__parameters: {}",
-            "nodes a, b",
+            "nodes /a, /b",
         ),
         (&"[".repeat(100_000), "brackets"),
     ];
     for (text, cause) in cases {
-        let error = format!("{:#}", Settings::from_yaml(text).unwrap_err());
+        let error = format!("{:#}", read(text, None).unwrap_err());
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -92,7 +132,7 @@ fn a_bad_change_keeps_the_old_settings_and_a_good_one_keeps_the_poses() {
     assert_eq!(settings, Settings::default());
 
     let mut engine = engine();
-    feed(&mut engine, 0.0, |time| odometry(time, parked().pose(time)));
+    feed(&mut engine, 0.0, |time| odometry(time, parked().at(time)));
     assert!(
         engine
             .reconfigure(Settings {

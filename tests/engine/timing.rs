@@ -1,18 +1,15 @@
 //! Messages that are late, stale, on another clock, or too many.
 
 use crate::rig::*;
-use spinlabel::{
-    cloud::Cloud,
-    engine::{Engine, MAX_QUEUE, UpSource},
-    register::Pose,
-};
+use spinlabel::cloud::Cloud;
+use spinlabel::engine::{Engine, MAX_QUEUE, Pose, UpSource};
 
 fn cloud(time: f64) -> Cloud {
     scan(&yard(), &swerving(), time).cloud()
 }
 
 fn pose(time: f64) -> Pose {
-    odometry(time, swerving().pose(time))
+    odometry(time, swerving().at(time))
 }
 
 /// Plays 0.6 s in the order of arrival, and returns each labeled cloud and window.

@@ -4,14 +4,11 @@ use crate::rig::*;
 use nalgebra::{Isometry3, Vector3};
 use rand::prelude::*;
 use rand_pcg::Pcg32;
-use spinlabel::{
-    cloud::Cloud,
-    engine::{Engine, Settings, UpSource},
-    files::{cloud_paths, read_cloud},
-    register::UpFinder,
-    scan::Scan,
-    simulate::{Drive, Lidar, Place, Scene},
-};
+use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::engine::{Engine, Settings, UpSource};
+use spinlabel::internals::formats::files::{cloud_paths, read_cloud};
+use spinlabel::internals::method::level::UpFinder;
+use spinlabel::simulate::{Drive, Lidar, Place, Scene};
 use std::path::PathBuf;
 
 const TILTS: [(f64, f64); 4] = [(0.0, 0.0), (20.0, 0.0), (0.0, -20.0), (-25.0, 20.0)];
@@ -25,13 +22,9 @@ fn error(scan: &Scan, pose: Isometry3<f64>) -> f64 {
 }
 
 fn real_scans(data_set: &str) -> Vec<PathBuf> {
-    let data = PathBuf::from(std::env::var_os("SPINLABEL_DATA").unwrap_or("../shared/data".into()));
-    let Ok(sequences) = data.join(data_set).read_dir() else {
-        eprintln!("skipped: no scans in {}", data.display());
-        return Vec::new();
-    };
+    let sequences = crate::support::real_sequences(data_set).into_iter();
     sequences
-        .flat_map(|sequence| cloud_paths(&sequence.unwrap().path()).unwrap())
+        .flat_map(|sequence| cloud_paths(&sequence).unwrap())
         .collect()
 }
 
@@ -62,7 +55,7 @@ fn up_is_found_outdoors_at_any_tilt_and_upside_down() {
                     },
                     0.0,
                 );
-                let error = error(&seen.scan, seen.pose);
+                let error = error(&seen.scan, seen.placed());
                 assert!(error < 3.0, "{place:?} at {roll}°, {pitch}°: {error}°");
             }
         }
@@ -81,7 +74,7 @@ fn a_ceiling_is_never_taken_for_the_ground() {
                 },
             ] {
                 let seen = lidar.scan(&Scene::flat().room(size), &Drive::parked(height), 0.0);
-                let in_base_link = moved(&seen.scan, seen.pose);
+                let in_base_link = moved(&seen.scan, seen.placed());
                 for scan in [seen.scan, in_base_link] {
                     let error = error(&scan, Isometry3::identity());
                     assert!(error < 3.0, "{size:?} from {height} m: {error}°");
@@ -99,11 +92,12 @@ fn a_tilted_lidar_in_a_room_is_leveled() {
             ..leaning(roll, pitch)
         };
         let seen = sparse().scan(&Scene::flat().room([8.0, 6.0, 3.0]), &drive, 0.0);
-        assert!(error(&seen.scan, seen.pose) < 2.0);
+        assert!(error(&seen.scan, seen.placed()) < 2.0);
     }
 }
 
 #[test]
+#[ignore = "needs SPINLABEL_DATA"]
 fn real_scans_are_left_alone_when_level_and_leveled_when_not() {
     for path in real_scans("kitti") {
         let cloud = read_cloud(&path).unwrap();
@@ -115,7 +109,7 @@ fn real_scans_are_left_alone_when_level_and_leveled_when_not() {
         );
         for (roll, pitch) in TILTS {
             let pose =
-                Isometry3::from_parts([0.0; 3].into(), leaning(roll, pitch).pose(0.0).rotation);
+                Isometry3::from_parts([0.0; 3].into(), leaning(roll, pitch).at(0.0).rotation);
             assert!(error(&moved(&scan, pose.inverse()), pose) < 4.0, "{path:?}");
         }
     }
@@ -126,7 +120,7 @@ fn with_no_ins_a_tilted_scan_is_leveled_and_the_user_told_once() {
     let (seen, mut engine) = (scan(&yard(), &leaning(14.0, -14.0), 0.0), engine());
     let upright = moved(
         &seen.scan,
-        Isometry3::translation(0.0, 0.0, -1.7) * seen.pose,
+        Isometry3::translation(0.0, 0.0, -1.7) * seen.placed(),
     );
     let warnings = logged(|| {
         for time in [0.0, 0.1, 0.2] {
@@ -174,7 +168,7 @@ fn an_honest_slope_is_no_contradiction() {
                 ..leaning(0.0, pitch.into())
             };
             let mut engine = engine();
-            feed(&mut engine, 0.0, |time| odometry(time, drive.pose(time)));
+            feed(&mut engine, 0.0, |time| odometry(time, drive.at(time)));
             engine.label(&scan(scene, &drive, 0.0).cloud()).unwrap();
             assert_eq!(
                 engine.status().up_source,
@@ -197,7 +191,7 @@ fn an_honest_ins_is_believed_however_the_lidar_is_turned() {
             (180.0, 0.0),
         ] {
             let (drive, mut engine) = (leaning(roll, pitch), engine());
-            feed(&mut engine, 0.0, |time| odometry(time, drive.pose(time)));
+            feed(&mut engine, 0.0, |time| odometry(time, drive.at(time)));
             engine.label(&scan(&scene, &drive, 0.0).cloud()).unwrap();
             assert_eq!(notices(&engine), [""; 0], "{roll}°, {pitch}°");
         }
@@ -213,7 +207,7 @@ fn a_heap_of_clutter_is_no_ground() {
     engine
         .label(&Cloud::from_scan(&moved(
             &heap,
-            leaning(20.0, 0.0).pose(0.0).inverse(),
+            leaning(20.0, 0.0).at(0.0).inverse(),
         )))
         .unwrap();
     assert_eq!(engine.status().up_source, UpSource::Assumed);
@@ -233,7 +227,7 @@ fn without_tf_a_setting_says_how_the_lidar_is_turned() {
             ..Settings::default()
         };
         let level = level_scan(&mut Engine::new(settings).unwrap(), &seen.cloud());
-        let upright = moved(&seen.scan, seen.pose);
+        let upright = moved(&seen.scan, seen.placed());
         let mut heights = level.z.iter().zip(&upright.z).filter(|(z, _)| !z.is_nan());
         assert!(
             heights.all(|(z, truth)| (z + 1.7 - truth).abs() < 0.2),
@@ -249,6 +243,7 @@ fn without_tf_a_setting_says_how_the_lidar_is_turned() {
 
 /// Traffic hides most of PandaSet's cambered streets.
 #[test]
+#[ignore = "needs SPINLABEL_DATA"]
 fn real_scans_with_little_ground_are_nearly_always_leveled() {
     let (mut missed, mut tried) = (0, 0);
     for path in real_scans("pandaset") {

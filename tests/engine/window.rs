@@ -2,13 +2,9 @@
 
 use crate::rig::*;
 use nalgebra::{Isometry3, Point3};
-use spinlabel::{
-    cloud::Cloud,
-    engine::Engine,
-    register::Pose,
-    scan::Scan,
-    simulate::{Drive, FENCE, Place, Scene, SimulatedScan},
-};
+use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::engine::{Engine, Pose};
+use spinlabel::simulate::{Drive, FENCE, Place, Scene, SimulatedScan};
 
 const TIMES: [f64; 5] = [0.0, 0.1, 0.2, 0.3, 0.4];
 
@@ -23,7 +19,7 @@ fn turning() -> Drive {
 
 /// A scan with no skew, as of a lidar that is at the drive's pose for its whole sweep.
 fn snapshot(scene: &Scene, drive: &Drive, time: f64) -> SimulatedScan {
-    let pose = drive.pose(time);
+    let pose = drive.at(time);
     let (roll, pitch, heading) = pose.rotation.euler_angles();
     let still = Drive {
         start: pose.translation.into(),
@@ -52,7 +48,7 @@ fn drive_through(
         feed(engine, time, &pose);
         window = engine.label(&seen.cloud()).unwrap().registered();
         truth.extend(
-            moved(&seen.scan, seen.pose)
+            moved(&seen.scan, seen.placed())
                 .points()
                 .filter(|point| !point[0].is_nan()),
         );
@@ -80,7 +76,7 @@ fn the_window_follows_a_good_ins_to_the_millimeter_even_in_utm() {
     ] {
         let (offset, mut engine) = (Isometry3::from(offset), engine());
         let (window, truth) = drive_through(&mut engine, &yard(), &turning(), |t| {
-            odometry(t, offset * turning().pose(t))
+            odometry(t, offset * turning().at(t))
         });
         let origin = Isometry3::from(engine.status().registered_origin);
         assert!(error_nearby(&window, &truth, offset.inv_mul(&origin)) < 1e-3);
@@ -94,7 +90,7 @@ fn scan_matching_finds_the_motion_that_is_not_measured() {
     for has_attitude in [true, false] {
         let pose = |t| Pose {
             orientation_valid: has_attitude,
-            ..imu(t, turning().pose(t), "velodyne")
+            ..imu(t, turning().at(t), "velodyne")
         };
         let (window, truth) = drive_through(&mut engine(), &yard(), &turning(), pose);
         let error = error_nearby(&window, &truth, start);
@@ -109,7 +105,7 @@ fn scan_matching_takes_out_the_drift_of_an_ins() {
     for (matching, expected) in [(true, 0.0..0.08), (false, 0.5..2.0)] {
         let mut engine = engine_with(|settings| settings.scan_matching = matching);
         let (window, truth) = drive_through(&mut engine, &yard(), &turning(), |t| {
-            odometry(t, drift(t) * turning().pose(t))
+            odometry(t, drift(t) * turning().at(t))
         });
         let error = error_nearby(&window, &truth, drift(0.4).inverse());
         assert!(expected.contains(&error), "{error} m");
@@ -126,8 +122,7 @@ fn on_an_open_track_the_ins_is_followed_and_degeneracy_reported() {
         },
         engine(),
     );
-    let (window, truth) =
-        drive_through(&mut engine, &track, &drive, |t| odometry(t, drive.pose(t)));
+    let (window, truth) = drive_through(&mut engine, &track, &drive, |t| odometry(t, drive.at(t)));
     assert!(error_nearby(&window, &truth, Isometry3::identity()) < 0.05);
     assert_notice(&engine, &["degenerate"]);
     // That no scan was matched shows in the notice being gone.
@@ -178,9 +173,8 @@ fn scan_matching_does_not_spoil_a_good_ins_where_there_is_little_to_match() {
     };
     for place in [Place::Highway, Place::Country, Place::OffRoad] {
         let scene = Scene::generate_level(place, 5);
-        let (window, truth) = drive_through(&mut engine(), &scene, &drive, |t| {
-            odometry(t, drive.pose(t))
-        });
+        let (window, truth) =
+            drive_through(&mut engine(), &scene, &drive, |t| odometry(t, drive.at(t)));
         let error = error_nearby(&window, &truth, Isometry3::identity());
         assert!(error < 0.1, "{place:?}: {error} m");
     }

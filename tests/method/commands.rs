@@ -2,8 +2,11 @@
 
 use super::training::sequence;
 use serde_json::Value;
-use spinlabel::{evaluate::Confusion, model::Classes, simulate::POLE};
-use std::{path::Path, process::Command};
+use spinlabel::Classes;
+use spinlabel::internals::learning::score::Confusion;
+use spinlabel::simulate::POLE;
+use std::path::Path;
+use std::process::Command;
 
 /// Whether it succeeded, and all that it printed.
 fn run(folder: &Path, arguments: &str) -> (bool, String) {

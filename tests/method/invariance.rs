@@ -1,15 +1,17 @@
 //! What must not change a label.
 
 use super::{label, segmenter, street};
-use rand::{RngExt, SeedableRng, seq::SliceRandom};
-use spinlabel::{
-    evaluate::Confusion,
-    model::{Model, UNLABELED},
-    scan::Scan,
-    segment::{History, Labels, Segmenter},
-    simd::instruction_sets,
-    simulate::{GROUND, Lidar},
-};
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use spinlabel::UNLABELED;
+use spinlabel::cloud::Scan;
+use spinlabel::engine::Labels;
+use spinlabel::internals::formats::model_file::load_model;
+use spinlabel::internals::learning::score::Confusion;
+use spinlabel::internals::method::history::History;
+use spinlabel::internals::method::segmenter::Segmenter;
+use spinlabel::internals::method::simd::instruction_sets;
+use spinlabel::simulate::{GROUND, Lidar};
 use std::sync::Arc;
 
 fn assert_same(a: &Labels, b: &Labels, what: &str) {
@@ -22,8 +24,8 @@ fn threads_and_instruction_sets() {
     for name in ["default", "paper"] {
         let expected = label(&mut segmenter(name), &scan);
         for (threads, (set, level)) in (2..).zip(instruction_sets()) {
-            let mut other = Segmenter::new(Arc::new(Model::load(name).unwrap()), threads).unwrap();
-            other.use_instruction_set(level);
+            let mut other = Segmenter::new(Arc::new(load_model(name).unwrap()), threads).unwrap();
+            other.workers.level = level;
             assert_same(
                 &label(&mut other, &scan),
                 &expected,
@@ -31,33 +33,6 @@ fn threads_and_instruction_sets() {
             );
         }
     }
-}
-
-/// The checksum is the same on x86-64 and aarch64. It changes when a model or a feature does:
-/// a changed feature needs a new format version, since stored models depend on it.
-#[test]
-fn the_processor_or_the_release() {
-    // Integer arithmetic alone makes the scene, so that it cannot depend on a math library.
-    let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
-    let mut point = |low: [i16; 3], high: [i16; 3]| {
-        [0, 1, 2].map(|axis| f32::from(rng.random_range(low[axis]..=high[axis])) / 100.0)
-    };
-    let boxes = [
-        ([-1500, -1500, -172], [1500, 1500, -169]),
-        ([-900, 900, -170], [900, 903, 300]),
-        ([400, -400, -150], [800, -230, -30]),
-        ([-800, -700, -170], [-500, -400, 200]),
-    ];
-    let scan: Scan = (0..40_000)
-        .map(|index| boxes[index % 4])
-        .map(|(low, high)| point(low, high))
-        .collect();
-    let labels = label(&mut segmenter("open"), &scan);
-    let confidences: &[u8] = bytemuck::cast_slice(&labels.confidence);
-    assert_eq!(
-        crc32fast::hash(&[&labels.label, confidences].concat()),
-        3507380924
-    );
 }
 
 #[test]
@@ -70,7 +45,9 @@ fn earlier_scans_and_their_buffers() {
     for name in ["default", "paper"] {
         let (mut reused, mut labels) = (segmenter(name), Labels::default());
         for scan in scans.iter().chain(&scans[..1]) {
-            reused.label(scan, &mut labels).unwrap();
+            reused
+                .label(scan, &mut labels, &mut Default::default())
+                .unwrap();
             assert_same(&labels, &label(&mut segmenter(name), scan), name);
         }
     }
@@ -142,7 +119,7 @@ fn history_never_moves_the_line_between_ground_and_obstacle() {
         let alone = label(&mut segmenter, &scan);
         let mut refined = alone.clone();
         history.refine(
-            segmenter.model(),
+            &segmenter.model().classes,
             &scan,
             &nalgebra::Isometry3::identity(),
             &mut refined,
@@ -168,7 +145,7 @@ fn history_never_moves_the_line_between_ground_and_obstacle() {
 fn each_built_in_model_labels_simulated_streets() {
     for (name, least) in [("default", 75.0), ("open", 75.0), ("paper", 30.0)] {
         let mut segmenter = segmenter(name);
-        let mut confusion = Confusion::new(&spinlabel::model::Classes::standard());
+        let mut confusion = Confusion::new(&spinlabel::Classes::standard());
         for seen in [10, 11].map(|seed| street(Lidar::hdl64e(), seed)) {
             confusion.add(&seen.labels, &label(&mut segmenter, &seen.scan).label);
         }

@@ -1,10 +1,11 @@
 use super::{label, street};
 use rand::{RngExt, SeedableRng};
-use spinlabel::{
-    model::{Classes, Model},
-    segment::Segmenter,
-    simulate::Lidar,
-};
+use spinlabel::Classes;
+use spinlabel::internals::formats::class_file::{parse_classes, read_classes};
+use spinlabel::internals::formats::model_file::load_model;
+use spinlabel::internals::method::model::{Method, Model};
+use spinlabel::internals::method::segmenter::Segmenter;
+use spinlabel::simulate::Lidar;
 use std::sync::Arc;
 
 fn refusal(bytes: &[u8]) -> String {
@@ -20,7 +21,7 @@ fn a_model_is_stored_whole() {
         ))
         .unwrap();
         assert!(
-            Model::load(&name.to_uppercase())
+            load_model(&name.to_uppercase())
                 .unwrap()
                 .to_bytes()
                 .unwrap()
@@ -31,10 +32,10 @@ fn a_model_is_stored_whole() {
 
 #[test]
 fn foreign_newer_and_damaged_files_are_told_apart() {
-    let bytes = Model::load("open").unwrap().to_bytes().unwrap();
+    let bytes = load_model("open").unwrap().to_bytes().unwrap();
     assert!(refusal(b"ply\nformat ascii 1.0\n").contains("not a spinlabel model"));
     assert!(
-        refusal(&[&bytes[..8], &[2, 0, 0, 0], &bytes[12..]].concat()).contains("format version 2")
+        refusal(&[&bytes[..8], &[3, 0, 0, 0], &bytes[12..]].concat()).contains("format version 3")
     );
     for length in [8, 13, 16, bytes.len() / 2, bytes.len() - 1] {
         assert!(refusal(&bytes[..length]).contains("cut off"));
@@ -42,8 +43,22 @@ fn foreign_newer_and_damaged_files_are_told_apart() {
     let mut flipped = bytes.clone();
     flipped[5000] ^= 1;
     assert!(refusal(&flipped).contains("checksum"));
+    assert!(format!("{:#}", load_model("defualt").unwrap_err()).contains("(default, paper, open)"));
+}
+
+#[test]
+fn a_model_that_reads_an_unknown_block_asks_for_an_upgrade() {
+    let mut model = load_model("open").unwrap();
+    let Method::Cascade(cascade) = &mut model.method else {
+        panic!("it has passes");
+    };
+    cascade.refinements[0].classifier.blocks[2] = "weather".into();
+    let refusal = refusal(&model.to_bytes().unwrap());
     assert!(
-        format!("{:#}", Model::load("defualt").unwrap_err()).contains("(default, paper, open)")
+        refusal.contains("\"weather\"")
+            && refusal.contains("upgrade")
+            && !refusal.contains("damaged"),
+        "{refusal}"
     );
 }
 
@@ -55,8 +70,10 @@ fn damage_under_a_right_checksum_is_refused_or_harmless() {
         .step_by(60)
         .collect();
     let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
-    for name in ["open", "paper"] {
-        let bytes = Model::load(name).unwrap().to_bytes().unwrap();
+    let current =
+        ["open", "paper"].map(|name| (name, load_model(name).unwrap().to_bytes().unwrap()));
+    let released = ["cascade", "paper"].map(|name| (name, super::released::format1(name)));
+    for (name, bytes) in current.into_iter().chain(released) {
         let mut refused = 0;
         for _ in 0..150 {
             let mut bytes = bytes.clone();
@@ -83,10 +100,7 @@ fn damage_under_a_right_checksum_is_refused_or_harmless() {
 fn class_files_are_read_as_people_type_them() {
     let clean = "classes:\n- {name: ground, color: [1, 2, 255], ids: [10]}\n- {name: vine, color: [0, 0, 0], ids: [2, 3]}\nobstacles: [9]";
     let typed = "Classes:\r\n\r\n  - Name: ground \r\n    COLOR: '#0102FF'\r\n    ids: 10.0\r\n  - name: vine\r\n    color: [0.0, 0, 0]\r\n    ids: ['2', 3]\r\nobstacles: 9\r\n";
-    assert_eq!(
-        Classes::from_yaml(typed).unwrap(),
-        Classes::from_yaml(clean).unwrap()
-    );
+    assert_eq!(parse_classes(typed).unwrap(), parse_classes(clean).unwrap());
     for (from, to, cause) in [
         (
             "[2, 3]",
@@ -99,10 +113,7 @@ fn class_files_are_read_as_people_type_them() {
         ("255", "256", "`color` must be"),
         ("obstacles", "obstacle", "unknown key `obstacle`"),
     ] {
-        let error = format!(
-            "{:#}",
-            Classes::from_yaml(&clean.replace(from, to)).unwrap_err()
-        );
+        let error = format!("{:#}", parse_classes(&clean.replace(from, to)).unwrap_err());
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -110,8 +121,5 @@ fn class_files_are_read_as_people_type_them() {
 #[test]
 fn the_shipped_class_file_holds_the_standard_classes() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/config/classes.yaml");
-    assert_eq!(
-        Classes::from_file(path.as_ref()).unwrap(),
-        Classes::standard()
-    );
+    assert_eq!(read_classes(path.as_ref()).unwrap(), Classes::standard());
 }

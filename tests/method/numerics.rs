@@ -1,10 +1,8 @@
 //! Expected values are from scikit-learn 1.9.1, on the same rows.
 
 use rand::{RngExt, SeedableRng};
-use spinlabel::{
-    classify::{Pca, logistic::OneAgainstAll},
-    describe::exact::{Neighborhoods, SpinShape},
-};
+use spinlabel::internals::method::classify::{OneAgainstAll, Pca};
+use spinlabel::internals::method::describe::exact::{Neighborhoods, SpinShape};
 
 fn rows() -> Vec<f32> {
     let row = |i: u16| {

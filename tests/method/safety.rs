@@ -1,10 +1,9 @@
 //! An obstacle must not be called ground, nor floors and ramps obstacles.
 
 use super::{label, segmenter, share};
-use spinlabel::{
-    engine::{Engine, Settings},
-    simulate::*,
-};
+use crate::support::Placed;
+use spinlabel::engine::{Engine, Settings};
+use spinlabel::simulate::*;
 
 const MODELS: [&str; 2] = ["default", "open"];
 
@@ -58,7 +57,7 @@ fn highest_hit(scene: &Scene, seen: &SimulatedScan, object: u8) -> f32 {
         .points()
         .zip(&seen.labels)
         .filter(|(_, label)| **label == object);
-    let hits = hits.map(|(point, _)| seen.pose.cast::<f32>() * nalgebra::Point3::from(point));
+    let hits = hits.map(|(point, _)| seen.placed().cast::<f32>() * nalgebra::Point3::from(point));
     hits.map(|hit| hit.z - scene.ground_height([hit.x, hit.y]))
         .fold(0.0, f32::max)
 }

@@ -1,17 +1,17 @@
 use super::{label, share, street};
-use spinlabel::{
-    cloud::Cloud,
-    files::{kitti::write_labels, write_cloud},
-    model::{Classes, Model},
-    scan::Scan,
-    segment::{Labels, Segmenter},
-    simulate::{BUILDING, GROUND, Lidar, VEGETATION},
-    train::{Corpus, Recipe, train},
-};
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use spinlabel::Classes;
+use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::engine::Labels;
+use spinlabel::internals::formats::class_file::parse_classes;
+use spinlabel::internals::formats::files::kitti::write_labels;
+use spinlabel::internals::formats::files::write_cloud;
+use spinlabel::internals::formats::model_file::load_model;
+use spinlabel::internals::learning::train::{Corpus, Recipe, train};
+use spinlabel::internals::method::model::Model;
+use spinlabel::internals::method::segmenter::Segmenter;
+use spinlabel::simulate::{BUILDING, GROUND, Lidar, VEGETATION};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A street whose intensity tells its classes apart, with the true labels.
 fn bright_street(seed: u64) -> (Scan, Vec<u8>) {
@@ -122,7 +122,7 @@ fn more_than_eight_classes_in_any_order_are_learned() {
     let used =
         "{name: house, color: [0, 0, 0], ids: 50}, {name: ground, color: [0, 0, 0], ids: 40}";
     let classes =
-        Classes::from_yaml(&format!("classes: [{} {used}]", unused.collect::<String>())).unwrap();
+        parse_classes(&format!("classes: [{} {used}]", unused.collect::<String>())).unwrap();
     let (scan, truth) = bright_street(9);
     let labels = labels_of(fit(&sequence, classes, 0.0, false, 0, &QUICK), &scan);
     assert!(
@@ -159,7 +159,7 @@ fn intensity_is_used_on_any_scale_and_then_required() {
     };
     let error = Segmenter::new(Arc::new(model), 1)
         .unwrap()
-        .label(&dark, &mut Labels::default())
+        .label(&dark, &mut Labels::default(), &mut Default::default())
         .unwrap_err();
     assert!(error.to_string().contains("trained with intensity"));
 }
@@ -170,7 +170,7 @@ fn adapting_learns_the_users_convention_and_keeps_the_rest() {
     let sequence = sequence(folder.path(), 0..2, |label| {
         if label == VEGETATION { BUILDING } else { label }
     });
-    let base = Model::load("open").unwrap();
+    let base = load_model("open").unwrap();
     let (scan, truth) = bright_street(9);
     let before = labels_of(base.clone(), &scan);
     let after = labels_of(

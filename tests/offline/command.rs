@@ -1,15 +1,14 @@
 //! `spinlabel label` and `spinlabel info` on cloud files.
 
 use crate::{assert_says, bits, spinlabel, street};
-use spinlabel::{
-    cloud::{Cloud, Datatype::*},
-    files::{kitti::read_labels, read_cloud, read_truth, write_cloud},
-    model::Classes,
-};
-use std::{
-    fs,
-    os::unix::fs::{PermissionsExt, symlink},
-};
+use spinlabel::Classes;
+use spinlabel::cloud::Cloud;
+use spinlabel::cloud::Datatype::*;
+use spinlabel::internals::formats::files::kitti::read_labels;
+use spinlabel::internals::formats::files::{read_cloud, read_truth, write_cloud};
+use spinlabel::internals::formats::model_file::load_model;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 #[test]
 fn every_output_has_the_same_labels() {
@@ -193,28 +192,31 @@ fn inputs_are_never_replaced() {
 }
 
 #[test]
-fn one_scan_of_a_bag_is_labeled_alone() {
-    use spinlabel::{bag, engine::Settings, messages};
+fn one_scan_of_a_bag_is_drawn_by_its_number() {
+    use spinlabel::internals::formats::{bag, messages};
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("drive");
     let mut writer = bag::Writer::create(&path, &Default::default()).unwrap();
     let topic = writer
         .add(&bag::Topic::new("/points", messages::Kind::PointCloud2))
         .unwrap();
-    let (mut cloud, mut cdr) = (street(1), Vec::new());
-    for stamp in [100, 200, 300] {
+    let mut cdr = Vec::new();
+    for (stamp, seed) in [(100, 1), (200, 2), (300, 1)] {
+        let mut cloud = street(seed);
         cloud.header.stamp = stamp;
         messages::encode_cloud(&cloud, &mut cdr);
         writer.write(topic, stamp as u64, &cdr).unwrap();
     }
     writer.finish().unwrap();
-    let stamp = |index| {
-        bag::label_scan(&path, Settings::default(), None, None, index, |scan| {
-            Ok(scan.header().stamp)
-        })
+    let draw = |number| {
+        spinlabel(
+            folder.path(),
+            &["render", "drive", "--scan", number, "-o", "it.png"],
+        )?;
+        Ok::<_, String>(fs::read(folder.path().join("it.png")).unwrap())
     };
-    assert_eq!([0, 2].map(|index| stamp(index).unwrap()), [100, 300]);
-    assert_says(stamp(3), "holds 3 scans");
+    assert!(draw("0").unwrap() == draw("2").unwrap() && draw("0") != draw("1"));
+    assert_says(draw("3"), "its last is 2");
 }
 
 #[test]
@@ -222,7 +224,7 @@ fn the_model_and_the_settings_are_never_replaced() {
     let temporary = tempfile::tempdir().unwrap();
     let folder = temporary.path();
     write_cloud(&folder.join("in/a.bin"), &street(1)).unwrap();
-    let model = spinlabel::model::Model::load("open").unwrap();
+    let model = load_model("open").unwrap();
     let files = [
         ("--model", model.to_bytes().unwrap()),
         ("--config", b"threads: 1".to_vec()),

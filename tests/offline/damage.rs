@@ -6,14 +6,19 @@ use crate::{assert_says, seeds};
 use anyhow::Result;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use spinlabel::{
-    bag,
-    engine::Settings,
-    files::{self, kitti::Sequence},
-    messages::{self, Encoding, Kind, Message},
-    scan::Scan,
+use spinlabel::cloud::Scan;
+use spinlabel::internals::formats::bag;
+use spinlabel::internals::formats::files::kitti::Sequence;
+use spinlabel::internals::formats::files::{self};
+use spinlabel::internals::formats::messages::{
+    Encoding, Kind, Message, {self},
 };
-use std::{fs, path::Path, process::Command};
+use spinlabel::internals::jobs::label;
+use spinlabel::internals::jobs::setup::Setup;
+use spinlabel::internals::robot::sweep::Points;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 const MEMORY_KIB: u32 = 600 << 10;
 
@@ -71,7 +76,7 @@ fn read(path: &Path) -> Result<()> {
         return results.reduce(Result::or).unwrap();
     } else if let Some(kitti) = path.ancestors().find(|folder| folder.ends_with("kitti")) {
         for frame in Sequence::open_with_poses(kitti)?.frames {
-            files::read_truth(&frame.path, &frame.read()?)?;
+            files::read_truth(&frame.path, &files::read_cloud(&frame.path)?)?;
         }
     } else {
         use_message(Message::Cloud(files::read_cloud(path)?))?;
@@ -81,16 +86,16 @@ fn read(path: &Path) -> Result<()> {
 
 /// The whole job, for a file that its reader took.
 fn label(path: &Path, output: &Path) -> Result<()> {
-    let (settings, progress) = (Settings::default(), &mut |_, _| Ok(()));
+    let (setup, progress) = (&Setup::default(), &mut |_, _| Ok(()));
     if bag::is_bag(path) {
-        let mut options = bag::LabelOptions::default();
+        let mut options = label::bag::Options::default();
         options.write.replace = true;
-        bag::label(path, &output.join("bag"), settings, &options, progress)?;
+        label::bag::label(path, &output.join("bag"), setup, &options, progress)?;
     } else if files::Format::of(path).is_some() {
-        files::label(
+        label::files::label(
             path,
             &output.join("out.pcd"),
-            settings,
+            setup,
             &Default::default(),
             progress,
         )?;

@@ -4,9 +4,10 @@ use crate::assert_says;
 use anyhow::Result;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use spinlabel::{
-    cloud::{Cloud, Datatype, Datatype::*},
-    files::{self, CloudFile, Storage, Style},
+use spinlabel::cloud::Datatype::*;
+use spinlabel::cloud::{Cloud, Datatype};
+use spinlabel::internals::formats::files::{
+    CloudFile, Storage, Style, {self},
 };
 
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Cloud> {

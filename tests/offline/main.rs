@@ -7,12 +7,15 @@ mod formats;
 mod real;
 mod seeds;
 mod sequence;
+#[path = "../support/mod.rs"]
+mod support;
 
-use spinlabel::{
-    cloud::Cloud,
-    simulate::{Drive, Lidar, Scene},
-};
-use std::{path::Path, process::Command};
+use spinlabel::cloud::Cloud;
+use spinlabel::internals::jobs::replay::Event;
+use spinlabel::internals::jobs::source::{Frame, Source};
+use spinlabel::simulate::{Drive, Lidar, Scene};
+use std::path::Path;
+use std::process::Command;
 
 /// Runs `spinlabel` in a folder. Gives its output, or else what it said on failing.
 fn spinlabel(folder: &Path, args: &[&str]) -> Result<String, String> {
@@ -49,4 +52,20 @@ fn bits(cloud: &Cloud, field: &str) -> Vec<u64> {
     values
         .map(|value| if value.is_nan() { 0 } else { value.to_bits() })
         .collect()
+}
+
+/// The clouds of a bag that has one cloud topic.
+fn clouds(path: &Path) -> Vec<Cloud> {
+    let source = Source::open(
+        path,
+        &Default::default(),
+        &mut Default::default(),
+        &mut |_, _| Ok(()),
+    )
+    .unwrap();
+    let cloud = |event: anyhow::Result<Event<Frame>>| match event.unwrap() {
+        Event::Scan(frame) => Some(frame.cloud.clone()),
+        _ => None,
+    };
+    source.events(|_| true).filter_map(cloud).collect()
 }

@@ -1,20 +1,14 @@
 //! Files as other projects' tools wrote them.
 
+use crate::support::real_data;
 use crate::{assert_says, bits, spinlabel};
-use spinlabel::{bag, files::read_cloud};
-use std::path::PathBuf;
-
-fn files() -> Option<PathBuf> {
-    let data = std::env::var_os("SPINLABEL_DATA").unwrap_or("../shared/data".into());
-    let folder = PathBuf::from(data).join("files").canonicalize();
-    folder
-        .inspect_err(|_| eprintln!("skipped: SPINLABEL_DATA holds no files/"))
-        .ok()
-}
+use spinlabel::internals::formats::bag;
+use spinlabel::internals::formats::files::read_cloud;
 
 #[test]
+#[ignore = "needs SPINLABEL_DATA"]
 fn clouds_keep_every_field() {
-    let Some(files) = files() else { return };
+    let files = real_data("files");
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("out.pcd");
     for (name, points) in [
@@ -43,8 +37,9 @@ fn clouds_keep_every_field() {
 }
 
 #[test]
+#[ignore = "needs SPINLABEL_DATA"]
 fn bags_are_labeled_or_listed() {
-    let Some(files) = files() else { return };
+    let files = real_data("files");
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("out");
     let label = |name| spinlabel(&files, &["label", name, "-o", output.to_str().unwrap()]);
@@ -74,8 +69,6 @@ fn bags_are_labeled_or_listed() {
         );
     }
     label("ouster-os1-64-ros1-mcap").unwrap();
-    let sizes = bag::clouds(&output)
-        .unwrap()
-        .map(|cloud| cloud.unwrap().len());
+    let sizes = crate::clouds(&output).into_iter().map(|cloud| cloud.len());
     assert_eq!(Vec::from_iter(sizes), [131_072; 2]);
 }

@@ -1,12 +1,15 @@
 //! Small, sound files of every format, for `damage` to spoil.
 
 use crate::formats::encode;
-use spinlabel::{
-    bag::{self, Topic},
-    cloud::{Cloud, Datatype::F32, Header},
-    files::Storage,
-    messages::{self, Kind},
-    register::{Pose, Transform},
+use spinlabel::cloud::Datatype::F32;
+use spinlabel::cloud::{Cloud, Header};
+use spinlabel::engine::{Pose, Transform};
+use spinlabel::internals::formats::bag::{
+    Topic, {self},
+};
+use spinlabel::internals::formats::files::Storage;
+use spinlabel::internals::formats::messages::{
+    Kind, {self},
 };
 use std::io::Write;
 

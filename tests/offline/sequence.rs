@@ -2,10 +2,9 @@
 
 use crate::{assert_says, spinlabel, street};
 use nalgebra::{Point3, Vector3};
-use spinlabel::{
-    cloud::{Cloud, Datatype},
-    files::{kitti::Sequence, read_truth, write_cloud},
-};
+use spinlabel::cloud::{Cloud, Datatype};
+use spinlabel::internals::formats::files::kitti::Sequence;
+use spinlabel::internals::formats::files::{read_truth, write_cloud};
 use std::fs;
 
 /// Frames 0, 1 and 30 of a camera that moves 0.1 m along its z axis per frame.
@@ -50,7 +49,7 @@ fn poses_are_the_lidars_and_go_by_frame_number() {
             (moved.coords - Vector3::new(3.0, 1.0, 2.0)).norm() < 1e-9,
             "{moved}"
         );
-        assert_eq!(last.read().unwrap().header.stamp, 8_000_000_000);
+        assert_eq!(last.stamp, 8_000_000_000);
     }
 }
 
@@ -65,6 +64,55 @@ fn history_starts_afresh_after_a_gap() {
         read("single") == read("fused")
     };
     assert_eq!([0, 1, 30].map(is_same), [true, false, true]);
+}
+
+#[test]
+fn every_only_chooses_what_is_written() {
+    let folder = sequence();
+    let folder = folder.path();
+    for number in 2..7 {
+        write_cloud(
+            &folder.join(format!("velodyne/{number:06}.bin")),
+            &street(number),
+        )
+        .unwrap();
+    }
+    spinlabel(folder, &["demo"]).unwrap();
+    for (input, written) in [(".", 3), ("demo/drive", 7)] {
+        let label = |every| {
+            let output = format!("{written}-{every}");
+            spinlabel(
+                folder,
+                &[
+                    "label",
+                    input,
+                    "-o",
+                    &output,
+                    "--format",
+                    "label",
+                    "--history",
+                    "4",
+                    "--every",
+                    every,
+                ],
+            )
+            .unwrap();
+            folder.join(output)
+        };
+        let (all, some) = (label("1"), label("3"));
+        let names: Vec<_> = some
+            .read_dir()
+            .unwrap()
+            .map(|file| file.unwrap().file_name())
+            .collect();
+        assert_eq!(names.len(), written);
+        for name in names {
+            assert!(
+                fs::read(some.join(&name)).unwrap() == fs::read(all.join(&name)).unwrap(),
+                "{input}: {name:?}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -1,10 +1,12 @@
 use crate::Picture;
-use spinlabel::{
-    files,
-    model::Classes,
-    simulate::{self, Drive, Lidar, Scene},
+use spinlabel::Classes;
+use spinlabel::internals::formats::files;
+use spinlabel::simulate::{
+    Drive, Lidar, Scene, {self},
 };
-use std::{fs, path::Path, process::Command};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 /// What the command printed, or its error.
 fn spinlabel(folder: &Path, arguments: &str) -> Result<String, String> {

@@ -1,10 +1,10 @@
 use crate::Picture;
-use spinlabel::{
-    model::Classes,
-    render::{Axes, Labeling, LineChart, Series, confusion_matrix, scan_views},
-    scan::Scan,
-    simulate::{Drive, Lidar, PERSON, Scene, VEHICLE},
+use spinlabel::Classes;
+use spinlabel::cloud::Scan;
+use spinlabel::internals::jobs::pictures::{
+    Axes, Labeling, LineChart, Series, confusion_matrix, scan_views,
 };
+use spinlabel::simulate::{Drive, Lidar, PERSON, Scene, VEHICLE};
 
 fn draw(scan: &Scan, labelings: &[&[u8]]) -> anyhow::Result<Picture> {
     let labeling = |&labels| Labeling {

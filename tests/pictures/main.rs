@@ -3,6 +3,8 @@
 mod commands;
 mod drawing;
 mod simulator;
+#[path = "../support/mod.rs"]
+mod support;
 
 /// A decoded PNG file.
 struct Picture {

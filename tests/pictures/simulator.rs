@@ -1,5 +1,9 @@
+use crate::support::Moving;
 use nalgebra::Point3;
-use spinlabel::{model::Classes, scan::Scan, simulate::*};
+use spinlabel::Classes;
+use spinlabel::cloud::Scan;
+use spinlabel::internals::robot::sweep::Points;
+use spinlabel::simulate::*;
 
 /// The points with a label, in the scene's frame.
 fn in_scene(seen: &SimulatedScan, drive: &Drive, label: u8) -> Vec<Point3<f64>> {
@@ -7,7 +11,7 @@ fn in_scene(seen: &SimulatedScan, drive: &Drive, label: u8) -> Vec<Point3<f64>> 
     let points: Vec<_> = indices
         .map(|i| {
             let time = seen.stamp as f64 / 1e9 + f64::from(seen.time[i]);
-            drive.pose(time) * Point3::from(seen.scan.point(i)).cast()
+            drive.at(time) * Point3::from(seen.scan.point(i)).cast()
         })
         .collect();
     assert!(points.len() > 20, "label {label} is hardly seen");

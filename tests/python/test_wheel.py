@@ -60,7 +60,7 @@ def test_ctrl_c_stops_a_bag_and_leaves_nothing(long_bag, tmp_path):
 
 
 def test_ctrl_c_ends_a_command_that_does_not_look_for_it(tmp_path):
-    process = start("spinlabel", "demo", "-o", tmp_path)
+    process = start("spinlabel", "train", "--simulated", "1", "-o", tmp_path / "new/my.model")
     wait_for(lambda: list(tmp_path.iterdir()), process)
     process.send_signal(signal.SIGINT)
     assert finish(process)[:2] == (-signal.SIGINT, "")

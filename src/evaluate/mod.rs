@@ -1,7 +1,0 @@
-//! Accuracy against labeled scans.
-
-mod confusion;
-mod report;
-
-pub use confusion::Confusion;
-pub use report::{Evaluation, Report};

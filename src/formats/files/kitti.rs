@@ -1,0 +1,175 @@
+//! KITTI-style sequences: `velodyne/NNNNNN.bin` beside `labels/NNNNNN.label`.
+
+use super::{cloud_paths, write_whole};
+use crate::formats::capped::{cannot_read, read_bytes, read_text};
+use crate::method::classes::Classes;
+use crate::robot::pose::from_matrix;
+use crate::robot::stamp::Stamp;
+use crate::robot::sweep::MAX_POINTS;
+use anyhow::{Context, Result, ensure};
+use nalgebra::Isometry3;
+use std::path::{Path, PathBuf};
+
+/// Over a day of poses at 10 Hz.
+const MAX_TEXT_BYTES: usize = 256 << 20;
+/// The time between frames where there is no `times.txt`.
+const FRAME_PERIOD: Stamp = 100_000_000;
+
+/// The scans of a sequence, of any other folder of clouds, or a single one.
+pub struct Sequence {
+    pub frames: Vec<Member>,
+}
+
+/// One scan of a sequence.
+pub struct Member {
+    pub path: PathBuf,
+    /// Takes the lidar's frame into that of frame 0, which need not be level.
+    /// Set by [`Sequence::open_with_poses`].
+    pub pose: Option<Isometry3<f64>>,
+    /// Set by [`Sequence::open_with_poses`].
+    pub stamp: Stamp,
+}
+
+impl Sequence {
+    pub fn open(path: &Path) -> Result<Self> {
+        let frame = |path| Member {
+            path,
+            pose: None,
+            stamp: 0,
+        };
+        let frames = cloud_paths(path)?.into_iter().map(frame).collect();
+        Ok(Self { frames })
+    }
+
+    /// Also reads `poses.txt`, `calib.txt` and, if it is there, `times.txt`.
+    /// Line N of these belongs to the file numbered N, so frames may be missing.
+    pub fn open_with_poses(path: &Path) -> Result<Self> {
+        let mut sequence = Self::open(path)?;
+        let folder = sequence_folder(&sequence.frames[0].path).unwrap_or_else(|| path.into());
+        let (poses_path, times_path) = (folder.join("poses.txt"), folder.join("times.txt"));
+        ensure!(
+            poses_path.is_file(),
+            "earlier scans can only be used with poses, and there is no {}",
+            poses_path.display()
+        );
+        let poses = read_lines(&poses_path, parse_pose)?;
+        let lidar_to_camera = read_calibration(&folder.join("calib.txt"))?;
+        let times = times_path
+            .exists()
+            .then(|| read_lines(&times_path, parse_time));
+        let times = times.transpose()?;
+        for frame in &mut sequence.frames {
+            let name = frame.path.display();
+            let stem = frame.path.file_stem().and_then(|stem| stem.to_str());
+            let number: usize = (stem.and_then(|stem| stem.parse().ok()))
+                .with_context(|| format!("{name} is not named by a frame number"))?;
+            let lacks = |file: &Path| format!("{} has no line for {name}", file.display());
+            let camera = poses.get(number).with_context(|| lacks(&poses_path))?;
+            frame.pose = Some(lidar_to_camera.inverse() * camera * lidar_to_camera);
+            frame.stamp = match &times {
+                Some(times) => *times.get(number).with_context(|| lacks(&times_path))?,
+                None => number as Stamp * FRAME_PERIOD,
+            };
+        }
+        Ok(sequence)
+    }
+}
+
+/// The folder above a scan's `velodyne` folder.
+fn sequence_folder(scan: &Path) -> Option<PathBuf> {
+    let in_velodyne = |scan: PathBuf| {
+        let folder = scan
+            .parent()
+            .filter(|folder| folder.ends_with("velodyne"))?;
+        Some(folder.parent()?.into())
+    };
+    in_velodyne(std::path::absolute(scan).ok()?).or_else(|| in_velodyne(super::resolve(scan)))
+}
+
+/// Where a sequence keeps the true labels of a scan.
+pub(super) fn sequence_label_path(scan: &Path) -> Option<PathBuf> {
+    let labels = sequence_folder(scan)?.join("labels");
+    Some(labels.join(scan.file_name()?).with_extension("label"))
+}
+
+/// Whether this is an existing file in some sequence's `labels` folder.
+pub fn is_truth(path: &Path) -> bool {
+    let path = super::resolve(path);
+    let is_labels =
+        |folder: &Path| folder.ends_with("labels") && folder.with_file_name("velodyne").is_dir();
+    path.is_file() && path.parent().is_some_and(is_labels)
+}
+
+/// A scan's `.label` file, in its sequence or beside it.
+pub fn label_path(scan: &Path) -> Option<PathBuf> {
+    let places = sequence_label_path(scan).into_iter();
+    places
+        .chain([scan.with_extension("label")])
+        .find(|labels| labels.is_file())
+}
+
+/// The class id of each point in a `.label` file. The upper 16 bits, an instance, are dropped.
+pub fn read_labels(path: &Path) -> Result<Vec<u16>> {
+    let bytes = read_bytes(path, 4 * MAX_POINTS)?;
+    let (words, rest) = bytes.as_chunks::<4>();
+    ensure!(
+        rest.is_empty(),
+        "{}: it is cut off: labels take 4 bytes each",
+        cannot_read(path)
+    );
+    Ok(words
+        .iter()
+        .map(|&word| u32::from_le_bytes(word) as u16)
+        .collect())
+}
+
+/// Writes each label as its class's id.
+pub fn write_labels(path: &Path, labels: &[u8], classes: &Classes) -> Result<()> {
+    let ids: [_; 256] = std::array::from_fn(|i| u32::from(classes.id(i as u8)).to_le_bytes());
+    let words: Vec<[u8; 4]> = labels.iter().map(|&i| ids[usize::from(i)]).collect();
+    write_whole(path, words.as_flattened())
+}
+
+/// One value per line. Blank lines and comments do not count as frames.
+fn read_lines<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<Vec<T>> {
+    let text = read_text(path, MAX_TEXT_BYTES)?;
+    let lines = (1..).zip(text.lines().map(str::trim));
+    lines
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        .map(|(number, line)| {
+            parse(line).with_context(|| format!("{}, line {number}", path.display()))
+        })
+        .collect()
+}
+
+fn read_calibration(path: &Path) -> Result<Isometry3<f64>> {
+    let text = read_text(path, MAX_TEXT_BYTES)?;
+    let entries = text.lines().filter_map(|line| line.split_once(':'));
+    let mut entries = entries.filter(|(key, _)| key.trim().eq_ignore_ascii_case("Tr"));
+    let (_, matrix) = entries.next().with_context(|| {
+        let path = path.display();
+        format!("{path} has no `Tr:` line, the lidar's pose in the frame that poses.txt follows")
+    })?;
+    parse_pose(matrix).with_context(|| format!("{}, `Tr:`", path.display()))
+}
+
+fn parse_number(word: &str) -> Result<f64> {
+    let number = word.parse().ok().filter(|number: &f64| number.is_finite());
+    number.with_context(|| format!("`{:.40}` is not a number", word.escape_debug().to_string()))
+}
+
+fn parse_time(line: &str) -> Result<Stamp> {
+    Ok((parse_number(line)? * 1e9).round() as Stamp)
+}
+
+/// A 3 x 4 or 4 x 4 matrix, row by row.
+fn parse_pose(line: &str) -> Result<Isometry3<f64>> {
+    let words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+    let numbers: Vec<f64> = words.take(17).map(parse_number).collect::<Result<_>>()?;
+    ensure!(
+        matches!(numbers.len(), 12 | 16),
+        "a pose is the 12 numbers of a 3 x 4 matrix, not {}",
+        numbers.len()
+    );
+    from_matrix(std::array::from_fn(|row| numbers.as_chunks().0[row]))
+}

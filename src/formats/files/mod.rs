@@ -1,0 +1,146 @@
+//! Clouds and labels in files: PCD, PLY and KITTI's `.bin` and `.label`.
+//!
+//! A file's points become a [`Cloud`] with every field in its own type, so that writing it again
+//! loses nothing.
+
+mod bin;
+pub mod kitti;
+mod lzf;
+mod paths;
+mod pcd;
+mod ply;
+mod table;
+mod whole;
+
+use super::capped::{cannot_read, open_file};
+use crate::formats::cloud::Cloud;
+use anyhow::{Context, Result, bail, ensure};
+pub use paths::{Format, cloud_paths, list_folder};
+use std::io::BufReader;
+use std::path::Path;
+pub use whole::{Inputs, WriteFailed, refuse_overwrite, resolve, staging, write_whole};
+
+/// The names under which tools store a point's class, most specific first.
+const LABEL_FIELDS: [&str; 6] = [
+    "label",
+    "scalar_label",
+    "class",
+    "scalar_class",
+    "classification",
+    "scalar_classification",
+];
+
+/// How a PCD or PLY file stores its points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    Ascii,
+    #[default]
+    Binary,
+    /// PCD only.
+    Compressed,
+}
+
+impl Storage {
+    /// Each under the name that users give.
+    pub const ALL: [(&str, Self); 3] = [
+        ("ascii", Self::Ascii),
+        ("binary", Self::Binary),
+        ("compressed", Self::Compressed),
+    ];
+}
+
+/// A cloud and what its file says about it.
+#[derive(Clone, Debug, Default)]
+pub struct CloudFile {
+    pub cloud: Cloud,
+    pub style: Style,
+}
+
+/// What a file holds besides its points, and a labeled copy should hold too.
+#[derive(Clone, Debug, Default)]
+pub struct Style {
+    pub storage: Storage,
+    /// A PCD file's `VIEWPOINT`.
+    viewpoint: pcd_rs::ViewPoint,
+    /// A PLY file's comments, where survey tools note the coordinate system.
+    comments: Vec<String>,
+    /// A PLY file's faces, which are not read.
+    pub faces: usize,
+}
+
+impl CloudFile {
+    /// Reads a file in the format that its extension names.
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || {
+            let file = open_file(path)?;
+            let size = file.metadata()?.len();
+            ensure!(size > 0, "the file is empty");
+            match Format::of(path) {
+                Some(Format::Pcd) => pcd::read(BufReader::new(file)),
+                Some(Format::Ply) => ply::read(BufReader::new(file)),
+                Some(Format::Bin) => bin::read(file, size),
+                Some(Format::Label) => bail!("it holds labels but no points; give the .bin file"),
+                None => bail!("clouds are read from .pcd, .ply and .bin files"),
+            }
+        };
+        read().with_context(|| cannot_read(path))
+    }
+}
+
+/// Reads a PCD, PLY or KITTI `.bin` file.
+pub fn read_cloud(path: &Path) -> Result<Cloud> {
+    Ok(CloudFile::read(path)?.cloud)
+}
+
+/// Writes a binary PCD, PLY or KITTI `.bin` file, whole or not at all.
+#[cfg(feature = "internals")]
+pub fn write_cloud(path: &Path, cloud: &Cloud) -> Result<()> {
+    write_styled(path, cloud, &Style::default())
+}
+
+/// Writes a cloud in the format that the extension names, whole or not at all.
+pub fn write_styled(path: &Path, cloud: &Cloud, style: &Style) -> Result<()> {
+    let encode = || match Format::of(path) {
+        Some(Format::Pcd) => pcd::encode(cloud, style),
+        Some(Format::Ply) => ply::encode(cloud, style),
+        Some(Format::Bin) => bin::encode(cloud),
+        _ => bail!("clouds are written to .pcd, .ply and .bin files"),
+    };
+    let bytes = encode().with_context(|| format!("cannot write {}", path.display()))?;
+    write_whole(path, &bytes)
+}
+
+/// The true class id of each point of the cloud read from `path`: from its `.label` file if it has
+/// one, or else from a field such as `label`.
+pub fn read_truth(path: &Path, cloud: &Cloud) -> Result<Option<Vec<u16>>> {
+    if let Some(labels) = kitti::label_path(path) {
+        let ids = kitti::read_labels(&labels)?;
+        ensure!(
+            ids.len() == cloud.len(),
+            "{} holds {} labels, but {} holds {} points",
+            labels.display(),
+            ids.len(),
+            path.display(),
+            cloud.len()
+        );
+        return Ok(Some(ids));
+    }
+    let named = |name: &&str| (cloud.fields.iter()).find(|f| f.name.eq_ignore_ascii_case(name));
+    let Some(field) = LABEL_FIELDS.iter().find_map(named) else {
+        return Ok(None);
+    };
+    let id = |value: f64| {
+        // CloudCompare leaves NaN in points that were never given a class, and other tools -1.
+        let value = value.max(0.0);
+        ensure!(
+            value.fract() == 0.0 && value <= f64::from(u32::MAX),
+            "{}: `{}` holds {value}, which is no class id",
+            path.display(),
+            field.name
+        );
+        // As in a `.label` file, the upper half is an instance.
+        Ok(value as u32 as u16)
+    };
+    let ids: Result<_> = cloud.column(&field.name)?.into_iter().map(id).collect();
+    ids.map(Some)
+}

@@ -1,0 +1,143 @@
+//! Bytes to messages. Any bytes are safe: time and memory are linear in their number.
+
+use super::reader::Reader;
+use super::{Encoding, Kind, Message, NANOSECONDS};
+use crate::formats::cloud::{Cloud, Datatype, Field};
+use crate::robot::pose::{Pose, Transform};
+use crate::robot::stamp::Header;
+use anyhow::{Context, Result, bail};
+use std::ops::Range;
+
+const MAX_FIELDS: u32 = 1024;
+const MAX_TRANSFORMS: u32 = 65_536;
+
+/// The first entry of a covariance in `sensor_msgs/Imu` when its quantity is not measured.
+const NOT_MEASURED: f64 = -1.0;
+
+pub fn decode(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<Message> {
+    decode_into(kind, encoding, bytes, Vec::new())
+}
+
+/// As [`decode`], but a cloud's points are copied into `buffer`, which saves an allocation.
+pub fn decode_into(
+    kind: Kind,
+    encoding: Encoding,
+    bytes: &[u8],
+    mut buffer: Vec<u8>,
+) -> Result<Message> {
+    let (mut message, points) = outline(kind, encoding, bytes)?;
+    if let Message::Cloud(cloud) = &mut message {
+        bytes[points].clone_into(&mut buffer);
+        cloud.data = buffer;
+    }
+    Ok(message)
+}
+
+/// As [`decode`], but a cloud keeps the message's own buffer for its points.
+pub fn decode_owned(kind: Kind, encoding: Encoding, mut bytes: Vec<u8>) -> Result<Message> {
+    let (mut message, points) = outline(kind, encoding, &bytes)?;
+    if let Message::Cloud(cloud) = &mut message {
+        bytes.truncate(points.end);
+        bytes.drain(..points.start);
+        cloud.data = bytes;
+    }
+    Ok(message)
+}
+
+/// All of a message but a cloud's points, and where those lie.
+fn outline(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<(Message, Range<usize>)> {
+    let read = |mut reader: Reader| match kind {
+        Kind::PointCloud2 => cloud(&mut reader),
+        Kind::TfMessage => {
+            let transforms = reader.sequence("transforms", MAX_TRANSFORMS, transform)?;
+            Ok((Message::Transforms(transforms), 0..0))
+        }
+        _ => Ok((Message::Pose(pose(kind, &mut reader)?), 0..0)),
+    };
+    let message = Reader::new(encoding, bytes).and_then(read);
+    message.with_context(|| format!("malformed {}", kind.type_name()))
+}
+
+fn header(reader: &mut Reader) -> Result<Header> {
+    let seconds = match reader.encoding {
+        Encoding::Cdr => i64::from(reader.u32()?.cast_signed()),
+        Encoding::Ros1 => {
+            let _sequence_number = reader.u32()?;
+            i64::from(reader.u32()?)
+        }
+    };
+    Ok(Header {
+        stamp: seconds * NANOSECONDS + i64::from(reader.u32()?),
+        frame_id: reader.string()?,
+    })
+}
+
+fn cloud(reader: &mut Reader) -> Result<(Message, Range<usize>)> {
+    let mut cloud = Cloud {
+        header: header(reader)?,
+        height: reader.u32()?,
+        width: reader.u32()?,
+        fields: reader.sequence("fields", MAX_FIELDS, field)?,
+        is_bigendian: reader.u8()? != 0,
+        point_step: reader.u32()?,
+        row_step: reader.u32()?,
+        ..Cloud::default()
+    };
+    let points = reader.byte_array()?;
+    cloud.is_dense = reader.u8()? != 0;
+    Ok((Message::Cloud(cloud), points))
+}
+
+fn field(reader: &mut Reader) -> Result<Field> {
+    let (name, offset) = (reader.string()?, reader.u32()?);
+    let datatype = match reader.u8()? {
+        1 => Datatype::I8,
+        // 11 is BOOL, a byte that older releases have no name for.
+        2 | 11 => Datatype::U8,
+        3 => Datatype::I16,
+        4 => Datatype::U16,
+        5 => Datatype::I32,
+        6 => Datatype::U32,
+        7 => Datatype::F32,
+        8 => Datatype::F64,
+        9 => Datatype::I64,
+        10 => Datatype::U64,
+        unknown => bail!("field {name:?} has the unknown datatype {unknown}"),
+    };
+    Ok(Field {
+        name,
+        offset,
+        datatype,
+        count: reader.u32()?,
+    })
+}
+
+fn pose(kind: Kind, reader: &mut Reader) -> Result<Pose> {
+    let has_position = !matches!(kind, Kind::Imu | Kind::QuaternionStamped);
+    let mut pose = Pose {
+        header: header(reader)?,
+        child_frame: (kind == Kind::Odometry)
+            .then(|| reader.string())
+            .transpose()?,
+        position: has_position.then(|| reader.f64s()).transpose()?,
+        orientation: reader.f64s()?,
+        orientation_valid: true,
+        acceleration: None,
+    };
+    if kind == Kind::Imu {
+        pose.orientation_valid = reader.f64s::<9>()?[0] != NOT_MEASURED;
+        let _angular_velocity_and_covariance = reader.f64s::<12>()?;
+        let acceleration = reader.f64s()?;
+        pose.acceleration = (reader.f64s::<9>()?[0] != NOT_MEASURED).then_some(acceleration);
+    }
+    Ok(pose)
+}
+
+fn transform(reader: &mut Reader) -> Result<Transform> {
+    Ok(Transform {
+        header: header(reader)?,
+        child_frame: reader.string()?,
+        translation: reader.f64s()?,
+        rotation: reader.f64s()?,
+    })
+}

@@ -1,0 +1,8 @@
+//! Labels a source, and writes a bag or cloud files.
+
+pub mod bag;
+pub mod files;
+mod plan;
+mod report;
+
+pub use report::{BagReport, FileReport};

@@ -1,0 +1,178 @@
+//! A labeled scan, and the clouds that can be made of it.
+
+use crate::formats::cloud::{Cloud, Palette};
+use crate::method::classes::Classes;
+use crate::method::passes::Labels;
+use crate::method::scan::Scan;
+use crate::robot::engine::Engine;
+use crate::robot::stamp::Header;
+use crate::robot::sweep::Points;
+use std::borrow::Cow;
+
+/// Which of a scan's points a cloud holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// Misses too, in the input's shape.
+    All,
+    Ground,
+    /// Every measured point that is not known to be ground.
+    Obstacles,
+}
+
+/// The engine's latest result. Each cloud is built only when it is asked for.
+pub struct Labeled<'a> {
+    pub(crate) engine: &'a mut Engine,
+    pub(crate) input: Cow<'a, Cloud>,
+}
+
+impl<'a> Labeled<'a> {
+    /// `input` is the cloud that the engine labeled last.
+    pub(crate) fn new(engine: &'a mut Engine, input: &'a Cloud) -> Self {
+        Self {
+            engine,
+            input: Cow::Borrowed(input),
+        }
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.input.header
+    }
+
+    pub fn labels(&self) -> &Labels {
+        self.engine.labels()
+    }
+
+    /// The points as they were labeled: deskewed, with z up, and NaN for misses and the body.
+    pub fn level_scan(&self) -> &Scan {
+        self.engine.level_scan()
+    }
+
+    pub fn classes(&self) -> &Classes {
+        self.engine.classes()
+    }
+
+    /// The input with `label`, `confidence` and `rgb`.
+    pub fn cloud(&self) -> Cloud {
+        self.part(Part::All)
+    }
+
+    pub fn ground(&self) -> Cloud {
+        self.part(Part::Ground)
+    }
+
+    /// Every measured point that is not known to be ground.
+    pub fn obstacles(&self) -> Cloud {
+        self.part(Part::Obstacles)
+    }
+
+    fn part(&self, part: Part) -> Cloud {
+        let mut data = Vec::new();
+        let outline = self.write(part, &mut data, 0);
+        Cloud { data, ..outline }
+    }
+
+    /// The labeled cloud without its points.
+    fn outline(&self) -> Cloud {
+        self.input.labeled_outline()
+    }
+
+    /// Replaces `data[start..]` with the points of a part, and returns their description.
+    fn write(&self, part: Part, data: &mut Vec<u8>, start: usize) -> Cloud {
+        let (labels, classes, mut outline) = (self.labels(), self.classes(), self.outline());
+        let columns = (&labels.label[..], &labels.confidence[..]);
+        if part == Part::All {
+            self.input
+                .write_labeled(columns, &palette(classes), |_| true, data, start);
+        } else {
+            let (ground, x, of_ground) =
+                (classes.ground(), &self.level_scan().x, part == Part::Ground);
+            let keep = |i: usize| !x[i].is_nan() & ((Some(labels.label[i]) == ground) == of_ground);
+            self.input
+                .write_labeled(columns, &palette(classes), keep, data, start);
+            outline.make_dense_row(data.len() - start);
+        }
+        outline
+    }
+
+    /// The measured points as Autoware's `PointXYZCPE`, in the input's frame.
+    pub fn autoware(&self) -> Cloud {
+        let mut raw = Scan::default();
+        let origin = self
+            .input
+            .decode(&mut raw, false)
+            .expect("the cloud was decoded before");
+        let ids: [u8; 256] =
+            std::array::from_fn(|label| autoware_id(self.classes().name(label as u8)));
+        let (labels, x) = (self.labels(), &self.level_scan().x);
+        let points = (0..raw.len()).filter(|&i| !x[i].is_nan()).map(|i| {
+            let point = raw.point(i);
+            let point = [0, 1, 2].map(|axis| (f64::from(point[axis]) + origin[axis]) as f32);
+            (
+                point,
+                ids[usize::from(labels.label[i])],
+                labels.confidence[i],
+                labels.entropy(i),
+            )
+        });
+        Cloud {
+            header: self.header().clone(),
+            ..Cloud::autoware(points)
+        }
+    }
+
+    /// Adds this scan to the window of registered scans, and returns them all.
+    pub fn registered(&mut self) -> Cloud {
+        let palette = palette(self.classes());
+        let (header, scans) = self.engine.window();
+        let mut cloud = Cloud {
+            header,
+            ..Cloud::from_scan(&Scan::default()).labeled_outline()
+        };
+        for entry in scans {
+            let (labels, end) = ((&entry.label[..], &entry.confidence[..]), cloud.data.len());
+            Cloud::from_scan(&entry.scan).write_labeled(
+                labels,
+                &palette,
+                |_| true,
+                &mut cloud.data,
+                end,
+            );
+        }
+        cloud.make_dense_row(cloud.data.len());
+        cloud
+    }
+
+    /// Gives the input back, so that its memory can be used again.
+    pub fn into_input(self) -> Cow<'a, Cloud> {
+        self.input
+    }
+}
+
+/// Writes a part of a labeled scan as a `PointCloud2` message. The node and bags both do so here.
+#[cfg(feature = "cli")]
+pub fn encode_labeled(scan: &Labeled, part: Part, cdr: &mut Vec<u8>) {
+    let write = |data: &mut Vec<u8>, start| scan.write(part, data, start);
+    crate::formats::messages::encode_cloud_in_place(&scan.outline(), write, cdr);
+}
+
+fn palette(classes: &Classes) -> Palette {
+    std::array::from_fn(|label| classes.color(label as u8))
+}
+
+/// A point of no class that Autoware knows is a hazard: as `invalid` it would not be avoided.
+fn autoware_id(class: &str) -> u8 {
+    match class {
+        "vehicle" | "car" => 0,
+        "truck" => 1,
+        "bus" => 2,
+        "motorcycle" => 3,
+        "bicycle" => 4,
+        "person" | "pedestrian" => 5,
+        "animal" => 6,
+        "ground" => 8,
+        "building" | "fence" | "pole" | "structure" | "wall" => 9,
+        "vegetation" => 10,
+        "noise" => 11,
+        _ => 7,
+    }
+}

@@ -1,0 +1,39 @@
+//! A drawing area that becomes a PNG file, with a font that is built in.
+
+use anyhow::{Result, ensure};
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+use std::sync::LazyLock;
+
+pub type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
+
+/// The family that plotters asks for unless told otherwise.
+pub const FONT: &str = "sans-serif";
+
+static HAS_FONT: LazyLock<bool> = LazyLock::new(|| {
+    plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular()).is_ok()
+});
+
+/// Lets `draw` paint on a white area of this width and height.
+pub fn png(size: (u32, u32), draw: impl FnOnce(&Area) -> Result<()>) -> Result<Vec<u8>> {
+    ensure!(*HAS_FONT, "the built-in font is damaged");
+    let mut pixels = vec![u8::MAX; 3 * size.0 as usize * size.1 as usize];
+    draw(&BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area())?;
+
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, size.0, size.1);
+    encoder.set_color(png::ColorType::Rgb);
+    // Filters only blur the repeats in pictures with few colors.
+    encoder.set_filter(png::Filter::NoFilter);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    writer.finish()?;
+    Ok(file)
+}
+
+/// A style for text whose position is given by its middle height and by `anchor`.
+pub fn text(size: u32, color: &RGBColor, anchor: HPos) -> TextStyle<'static> {
+    let style = (FONT, size).into_font().color(color);
+    style.pos(Pos::new(anchor, VPos::Center))
+}

@@ -1,0 +1,9 @@
+//! Pictures of scans and of results. Each function returns the bytes of a PNG file.
+
+mod camera;
+pub mod canvas;
+mod charts;
+mod views;
+
+pub use charts::{Axes, LineChart, Series, confusion_matrix};
+pub use views::{Labeling, scan_views};

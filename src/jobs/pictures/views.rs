@@ -1,0 +1,158 @@
+//! A labeled scan in perspective and from above, with a legend.
+
+use super::camera::{Camera, Subject, View};
+use super::canvas::{Area, png, text};
+use crate::method::classes::Classes;
+use crate::method::scan::Scan;
+use anyhow::{Result, ensure};
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+const BACKGROUND: RGBColor = RGBColor(14, 16, 22);
+const INK: RGBColor = RGBColor(225, 228, 235);
+const PANEL: (u32, u32) = (800, 540);
+const LEGEND_COLUMNS: u32 = 8;
+const LEGEND_ROW: u32 = 36;
+
+/// A label for each point of a scan, and what to call them.
+#[derive(Clone, Copy)]
+pub struct Labeling<'a> {
+    pub title: &'a str,
+    pub labels: &'a [u8],
+}
+
+/// Draws a level scan twice for each labeling. Several labelings stand side by side.
+pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Result<Vec<u8>> {
+    for Labeling { title, labels } in labelings {
+        let (labels, points) = (labels.len(), scan.len());
+        ensure!(
+            labels == points,
+            "`{title}` has {labels} labels for {points} points"
+        );
+    }
+    let (rows, columns) = if labelings.len() > 1 {
+        (2, labelings.len())
+    } else {
+        (1, 2)
+    };
+    let panels_height = PANEL.1 * rows as u32;
+    let legend_height = LEGEND_ROW * (classes.count() as u32 + 1).div_ceil(LEGEND_COLUMNS);
+    let subject = Subject::of(scan);
+    png(
+        (PANEL.0 * columns as u32, panels_height + legend_height + 8),
+        |area| {
+            area.fill(&BACKGROUND)?;
+            let (panels, legend) = area.split_vertically(panels_height);
+            let contents = [View::Perspective, View::TopDown]
+                .into_iter()
+                .flat_map(|view| labelings.iter().map(move |labeling| (view, labeling)));
+            for (panel, (view, labeling)) in
+                panels.split_evenly((rows, columns)).iter().zip(contents)
+            {
+                let panel = panel.margin(2, 2, 2, 2);
+                let camera = Camera::new(view, subject, PANEL.1);
+                let colors = scan.z.iter().zip(labeling.labels).map(|(z, &label)| {
+                    shaded(
+                        classes.color(label),
+                        (z - subject.center.z) / subject.radius,
+                    )
+                });
+                draw_points(&panel, &camera, scan, colors)?;
+                match view {
+                    View::Perspective => draw_caption(&panel, labeling.title, 0)?,
+                    View::TopDown => draw_scale(&panel, camera.pixels_per_meter)?,
+                }
+                let (width, height) = panel.dim_in_pixel();
+                let corners = [(0, 0), (width as i32 - 1, height as i32 - 1)];
+                panel.draw(&Rectangle::new(corners, RGBColor(60, 64, 76)))?;
+            }
+            draw_legend(&legend, classes)
+        },
+    )
+}
+
+/// Higher is brighter, which gives shapes their relief. Few steps keep the file small.
+fn shaded(color: [u8; 3], height: f32) -> RGBColor {
+    let brightness = 0.76 + 0.06 * (60.0 * height).round().clamp(0.0, 6.0);
+    let [red, green, blue] = color.map(|part| (f32::from(part) * brightness) as u8);
+    RGBColor(red, green, blue)
+}
+
+fn draw_points(
+    panel: &Area,
+    camera: &Camera,
+    scan: &Scan,
+    colors: impl Iterator<Item = RGBColor>,
+) -> Result<()> {
+    let (width, height) = panel.dim_in_pixel();
+    let dot = match scan.len() {
+        0..3_000 => 3,
+        3_000..40_000 => 2,
+        _ => 1,
+    };
+    let mut nearest = vec![f32::INFINITY; (width * height) as usize];
+    for (point, color) in scan.points().zip(colors) {
+        let Some([right, down, depth]) = camera.project(point) else {
+            continue;
+        };
+        let (left, top) = (right + width as f32 / 2.0, down + height as f32 / 2.0);
+        let fits = |start: f32, size: u32| (0.0..(size - dot) as f32).contains(&start);
+        if !fits(left, width) || !fits(top, height) {
+            continue;
+        }
+        for pixel in 0..dot * dot {
+            let (x, y) = (left as u32 + pixel % dot, top as u32 + pixel / dot);
+            let nearest = &mut nearest[(y * width + x) as usize];
+            if depth < *nearest {
+                *nearest = depth;
+                panel.draw_pixel((x as i32, y as i32), &color)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Writes in the top left corner, on a plate that reaches `extra` pixels past the text.
+fn draw_caption(panel: &Area, caption: &str, extra: i32) -> Result<()> {
+    let style = text(20, &INK, HPos::Left);
+    let width = panel.estimate_text_size(caption, &style)?.0 as i32;
+    panel.draw(&Rectangle::new(
+        [(0, 0), (width + 24 + extra, 36)],
+        BACKGROUND.filled(),
+    ))?;
+    Ok(panel.draw_text(caption, &style, (12 + extra, 19))?)
+}
+
+fn draw_scale(panel: &Area, pixels_per_meter: f32) -> Result<()> {
+    let longest = 160.0 / pixels_per_meter;
+    let decade = longest.log10().floor() as i32;
+    let steps = [5.0, 2.0].map(|step| step * 10f64.powi(decade)).into_iter();
+    let mut fitting = steps
+        .map(|meters| meters as f32)
+        .filter(|&meters| meters <= longest);
+    let meters = fitting.next().unwrap_or(10f64.powi(decade) as f32);
+    let length = (meters * pixels_per_meter).min(160.0) as i32;
+    draw_caption(panel, &format!("{meters} m"), length + 10)?;
+    Ok(panel.draw(&Rectangle::new([(12, 18), (12 + length, 20)], INK.filled()))?)
+}
+
+fn draw_legend(area: &Area, classes: &Classes) -> Result<()> {
+    let step = area.dim_in_pixel().0 / LEGEND_COLUMNS;
+    let labels = classes
+        .iter()
+        .map(|(label, _)| label)
+        .chain([crate::method::classes::UNLABELED]);
+    for (index, label) in (0..).zip(labels) {
+        let x = (index % LEGEND_COLUMNS * step + 24) as i32;
+        let y = (index / LEGEND_COLUMNS * LEGEND_ROW + 22) as i32;
+        let [red, green, blue] = classes.color(label);
+        let swatch = RGBColor(red, green, blue).filled();
+        area.draw(&Rectangle::new([(x, y - 9), (x + 18, y + 9)], swatch))?;
+        area.draw_text(
+            classes.name(label),
+            &text(22, &INK, HPos::Left),
+            (x + 28, y),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! Draws one labeled scan of a source.
+
+use super::Progress;
+use super::engine::start;
+use super::pictures::{Labeling, scan_views};
+use super::replay::replay;
+use super::setup::Setup;
+use super::source::{Frame, Source, Topics};
+use crate::formats::bag::is_bag;
+use crate::formats::files::kitti::Sequence;
+use crate::formats::files::write_whole;
+use crate::method::classes::UNLABELED;
+use crate::robot::engine::Engine;
+use anyhow::{Context, Result, ensure};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+/// Draws the scan of this number, counted from 0, with the labels that `label` gives it.
+pub fn render(
+    input: &Path,
+    number: usize,
+    output: &Path,
+    topics: &Topics,
+    setup: &Setup,
+    progress: Progress,
+) -> Result<()> {
+    let is_png = (output.extension()).is_some_and(|end| end.eq_ignore_ascii_case("png"));
+    ensure!(is_png, "{} must end in .png", output.display());
+    setup.inputs([input]).refuse(output)?;
+    let mut settings = setup.settings.clone();
+    // A parameter file that asks for history does not keep a lone file from being drawn.
+    if !is_bag(input) && Sequence::open_with_poses(input).is_err() {
+        settings.history = 0;
+    }
+    let source = Source::open(input, topics, &mut settings, progress)?;
+    let missing = || {
+        let (input, last) = (input.display(), source.scans().saturating_sub(1));
+        format!("{input} has no scan {number}; its last is {last}")
+    };
+    ensure!((number as u64) < source.scans(), missing());
+    let mut picture = None;
+    replay(
+        &mut start(settings)?,
+        source.events(|scan| scan == number),
+        |frame, engine| {
+            progress(frame.number as u64, number as u64)?;
+            if frame.number != number {
+                return Ok(ControlFlow::Continue(()));
+            }
+            picture = Some(draw(&frame, frame.explain(engine)?)?);
+            Ok(ControlFlow::Break(()))
+        },
+    )?;
+    write_whole(output, &picture.with_context(missing)?)
+}
+
+fn draw(frame: &Frame, engine: &Engine) -> Result<Vec<u8>> {
+    // Labels that come with a confidence are a model's, not the truth.
+    let true_ids = match frame.cloud.field("confidence") {
+        Some(_) => None,
+        None => frame.truth()?,
+    };
+    let (classes, source) = (engine.classes(), &frame.path);
+    let name = source.file_name().unwrap_or(source.as_os_str()).display();
+    let title = format!("{name}, labeled by spinlabel");
+    let mut labelings = vec![Labeling {
+        title: &title,
+        labels: &engine.labels().label,
+    }];
+    let truth: Vec<u8> = (true_ids.iter().flatten())
+        .map(|&id| classes.label_of_id(id))
+        .collect();
+    if truth.iter().any(|&label| label != UNLABELED) {
+        labelings.insert(
+            0,
+            Labeling {
+                title: "Truth",
+                labels: &truth,
+            },
+        );
+    } else if !truth.is_empty() {
+        tracing::warn!("no truth is drawn: the model has no class for any id in {name}");
+    }
+    scan_views(engine.level_scan(), classes, &labelings)
+}

@@ -1,0 +1,251 @@
+//! Fits all local models of one pass together, by stochastic gradient descent on the softmax loss.
+//!
+//! Each table learns one model that all its codes share, and for each code a slower correction to
+//! it, which keeps rare codes sane. Both are changes to the tables' own weights: zero for a new
+//! model, and the old weights when one is adapted.
+
+use super::rows::Rows;
+use super::whitening::{UNIT, White, Whitening};
+use crate::method::classes::Classes;
+use crate::method::classify::{Batch, GROUP, LOGIT_ONE, Linear, SpectralHash, Table, Tables, dot};
+use crate::method::describe::block::BLOCK;
+use crate::method::passes::cascade::outputs;
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use rand::Rng;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use std::f32::consts::LOG2_E;
+
+const HASH_BITS: usize = 7;
+/// Hashes and whitening are fitted to this many rows.
+const SAMPLE: usize = 60_000;
+const SWEEPS: usize = 2;
+/// The step size falls from this to zero. Corrections take half of it.
+const RATE: f32 = 0.0015;
+const WEIGHT_DECAY: f32 = 1e-3;
+/// Smaller slopes are not worth an update.
+const NEGLIGIBLE: f32 = 2e-3;
+
+const MAX_OUTPUTS: usize = outputs(Classes::MAX);
+
+/// A linear function of a whitened block.
+#[derive(Clone)]
+struct Function {
+    weights: [f32; BLOCK],
+    bias: f32,
+}
+
+/// What one table learns: a function for each output.
+struct Changes {
+    shared: Vec<Function>,
+    by_code: Vec<Vec<Function>>,
+}
+
+pub fn fit(
+    rows: &Rows,
+    base: Option<&Tables>,
+    ground: Option<usize>,
+    rng: &mut impl Rng,
+    progress: &dyn Fn(f32),
+) -> Tables {
+    let level = crate::method::simd::level();
+    let sampled = (0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1));
+    let sample = |block: usize| {
+        sampled
+            .clone()
+            .flat_map(|row| rows.row(row)[block].0.map(f32::from))
+            .collect()
+    };
+    let samples: Vec<Vec<f32>> = (0..rows.width).map(sample).collect();
+    let blank = |sample: &Vec<f32>| {
+        Table::blank(&SpectralHash::fit(sample, BLOCK, HASH_BITS), rows.outputs)
+    };
+    let mut tables = base
+        .cloned()
+        .unwrap_or_else(|| Tables(samples.iter().map(blank).collect()));
+    let whitenings: Vec<Whitening> = samples
+        .iter()
+        .map(|sample| Whitening::fit(sample))
+        .collect();
+    let whiten = |(index, block): (usize, _)| dispatch!(level, _ => whitenings[index % rows.width].apply(block));
+    let whites: Vec<White> = rows.blocks.par_iter().enumerate().map(whiten).collect();
+
+    let zeros = vec![
+        Function {
+            weights: [0.0; BLOCK],
+            bias: 0.0
+        };
+        rows.outputs
+    ];
+    let no_changes = |table: &Table| Changes {
+        shared: zeros.clone(),
+        by_code: vec![zeros.clone(); table.codes()],
+    };
+    let mut descent = Descent {
+        tables: &tables,
+        changes: tables.0.iter().map(no_changes).collect(),
+        ground,
+        batch: Batch::new(rows.width),
+    };
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+
+    for sweep in 0..SWEEPS {
+        order.shuffle(rng);
+        for (index, batch) in order.chunks(Batch::ROWS).enumerate() {
+            let done =
+                (sweep * rows.len() + index * Batch::ROWS) as f32 / (SWEEPS * rows.len()) as f32;
+            progress(done);
+            dispatch!(level, simd => descent.learn(simd, rows, &whites, batch, RATE * (1.0 - done)));
+        }
+    }
+    let changes = descent.changes;
+    for ((table, changes), whitening) in tables.0.iter_mut().zip(changes).zip(whitenings) {
+        changes.apply(table, &whitening);
+    }
+    tables
+}
+
+struct Descent<'a> {
+    tables: &'a Tables,
+    changes: Vec<Changes>,
+    ground: Option<usize>,
+    batch: Batch,
+}
+
+impl Descent<'_> {
+    #[inline(always)]
+    fn learn<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: &Rows,
+        whites: &[White],
+        batch: &[usize],
+        rate: f32,
+    ) {
+        self.batch.rows = batch.len();
+        for (at, &index) in batch.iter().enumerate() {
+            for (blocks, block) in self.batch.blocks.iter_mut().zip(rows.row(index)) {
+                blocks[at] = *block;
+            }
+        }
+        // Copied first, so that the cache misses of a batch overlap.
+        let whites: Vec<White> = batch
+            .iter()
+            .flat_map(|index| &whites[index * rows.width..][..rows.width])
+            .copied()
+            .collect();
+        let groups = rows.outputs.div_ceil(GROUP);
+        let mut before = vec![[0.0; GROUP]; batch.len() * groups];
+        self.tables.logits(simd, &mut self.batch, &mut before);
+        let mut features = vec![[0.0; BLOCK]; rows.width];
+
+        for (at, &index) in batch.iter().enumerate() {
+            let codes = self.batch.codes.iter().map(|codes| codes[at]);
+            let white = whites[at * rows.width..][..rows.width].as_flattened();
+            features
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(white)
+                .for_each(|(feature, &white)| *feature = f32::from(white) * (1.0 / UNIT));
+
+            let mut values = [0.0; MAX_OUTPUTS];
+            let values = &mut values[..rows.outputs];
+            for (output, value) in values.iter_mut().enumerate() {
+                *value = before[at * groups..].as_flattened()[output] / LOG2_E;
+                for ((changes, features), code) in
+                    self.changes.iter().zip(&features).zip(codes.clone())
+                {
+                    let (shared, own) = (
+                        &changes.shared[output],
+                        &changes.by_code[usize::from(code)][output],
+                    );
+                    let weights: [f32; BLOCK] =
+                        std::array::from_fn(|i| shared.weights[i] + own.weights[i]);
+                    *value += dot(&weights, features) + shared.bias + own.bias;
+                }
+            }
+            to_slopes(values, rows.target(index), self.ground);
+            for (output, &slope) in values
+                .iter()
+                .enumerate()
+                .filter(|(_, slope)| slope.abs() > NEGLIGIBLE)
+            {
+                for ((changes, features), code) in
+                    self.changes.iter_mut().zip(&features).zip(codes.clone())
+                {
+                    changes.shared[output].step(features, slope, rate);
+                    changes.by_code[usize::from(code)][output].step(features, slope, rate / 2.0);
+                }
+            }
+        }
+    }
+}
+
+impl Function {
+    #[inline(always)]
+    fn step(&mut self, features: &[f32; BLOCK], slope: f32, rate: f32) {
+        for (weight, feature) in self.weights.iter_mut().zip(features) {
+            *weight -= rate * (slope * feature + WEIGHT_DECAY * *weight);
+        }
+        self.bias -= 2.0 * rate * slope;
+    }
+}
+
+/// Replaces logits by the loss's derivatives. A point that is only known not to be ground counts
+/// for whichever other outputs the model already favors.
+#[inline(always)]
+fn to_slopes(logits: &mut [f32], target: &[f32], ground: Option<usize>) {
+    let largest = logits.iter().copied().fold(f32::MIN, f32::max);
+    logits
+        .iter_mut()
+        .for_each(|logit| *logit = (*logit - largest).max(-30.0).exp());
+    let is_other = |output: usize| f32::from(Some(output) != ground);
+    let others: f32 = logits
+        .iter()
+        .enumerate()
+        .map(|(output, odds)| is_other(output) * odds)
+        .sum();
+    let (total, not_ground) = (logits.iter().sum::<f32>(), target[logits.len()]);
+    for (output, (odds, share)) in logits.iter_mut().zip(target).enumerate() {
+        *odds = *odds / total - share - is_other(output) * not_ground * *odds / others;
+    }
+}
+
+impl Changes {
+    /// Undoes the whitening, and rounds to the table's integers.
+    fn apply(&self, table: &mut Table, whitening: &Whitening) {
+        const SCALE: f32 = LOG2_E * LOGIT_ONE;
+        let groups = self
+            .by_code
+            .iter()
+            .flat_map(|own| self.shared.chunks(GROUP).zip(own.chunks(GROUP)));
+        for ((shared, own), (linear, biases)) in
+            groups.zip(table.weights.iter_mut().zip(&mut table.biases))
+        {
+            let before = *linear;
+            *linear = Linear::from_fn(|lane, feature| {
+                let functions = shared.get(lane).into_iter().chain(own.get(lane));
+                let change: f32 = functions
+                    .map(|function| whitening.raw_weight(&function.weights, feature))
+                    .sum();
+                f32::from(before.weight(lane, feature)) + SCALE * change
+            });
+            for (lane, (shared, own)) in shared.iter().zip(own).enumerate() {
+                // From the rounded weights, so that rounding shifts no logit on average.
+                let change = |feature| {
+                    f32::from(linear.weight(lane, feature))
+                        - f32::from(before.weight(lane, feature))
+                };
+                let at_mean: f32 = whitening
+                    .mean
+                    .iter()
+                    .enumerate()
+                    .map(|(feature, mean)| change(feature) * mean)
+                    .sum();
+                biases[lane] = biases[lane]
+                    .saturating_add((SCALE * (shared.bias + own.bias) - at_mean) as i32);
+            }
+        }
+    }
+}

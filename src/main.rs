@@ -1,3 +1,0 @@
-fn main() -> std::process::ExitCode {
-    spinlabel::cli::run(std::env::args_os()).into()
-}

@@ -1,0 +1,297 @@
+//! Several hash tables of local logistic models, in integers.
+//!
+//! Each block of a row has a table. The block's spectral hash picks a local model of that block,
+//! the local models add their logits, and a softmax turns the sum into probabilities.
+
+use super::SpectralHash;
+use crate::method::describe::block::{BLOCK, Block};
+use crate::method::simd::exp2;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i16x32, i32x8, i32x16, u8x64, u16x32};
+use serde::{Deserialize, Serialize};
+
+/// Classes, or hash bits, are computed this many at a time.
+pub const GROUP: usize = 8;
+
+/// The integer logit that doubles a class's odds.
+pub const LOGIT_ONE: f32 = (1 << 20) as f32;
+
+/// The logit of the outputs that only pad a group.
+const IMPOSSIBLE: i32 = -(1 << 28);
+
+/// A hash bit is this bit of its projection.
+const HASH_SHIFT: u32 = 23;
+
+/// [`GROUP`] linear functions of one block, with a byte for each weight.
+///
+/// Two weights share a word. The odd feature's is the word itself, whose low byte is too small to
+/// matter. The even feature's is that low byte shifted up. This halves what comes from memory.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[repr(C, align(64))]
+pub struct Linear(pub [[i16; BLOCK / 2]; GROUP]);
+
+impl Linear {
+    /// Rounds each `weight(output, feature)` to the nearest that can be stored.
+    pub fn from_fn(weight: impl Fn(usize, usize) -> f32) -> Self {
+        let word = |output, pair| {
+            let low = (weight(output, 2 * pair) / 256.0).round() as i8 as u8;
+            let high =
+                ((weight(output, 2 * pair + 1) - f32::from(low)) / 256.0).round() as i8 as u8;
+            i16::from_le_bytes([low, high])
+        };
+        Self(std::array::from_fn(|output| {
+            std::array::from_fn(|pair| word(output, pair))
+        }))
+    }
+
+    pub fn weight(&self, output: usize, feature: usize) -> i16 {
+        self.0[output][feature / 2] << if feature.is_multiple_of(2) { 8 } else { 0 }
+    }
+}
+
+/// The [`GROUP`] sums of some linear functions, each of its own block.
+#[inline(always)]
+fn apply<'a, S: Simd>(
+    simd: S,
+    terms: impl Iterator<Item = (&'a Linear, &'a Block)> + Clone,
+) -> i32x8<S> {
+    // Half of the sums at a time fit into AVX2's registers.
+    let mut halves = [i32x16::splat(simd, 0); 2];
+    for (half, first) in halves.iter_mut().zip([0, GROUP / 2]) {
+        let mut sums = [i32x16::splat(simd, 0); GROUP / 2];
+        for (linear, block) in terms.clone() {
+            let pairs: u16x32<S> = u8x64::load_array_ref(simd, &block.0).bitcast();
+            let (even, odd) = ((pairs & 0xff).cast_signed(), (pairs >> 8).cast_signed());
+            for (sum, words) in sums.iter_mut().zip(&linear.0[first..]) {
+                let words = i16x32::load_array_ref(simd, words);
+                *sum += even.pairwise_dot_product(words << 8) + odd.pairwise_dot_product(words);
+            }
+        }
+        *half = add_neighbors(
+            add_neighbors(sums[0], sums[1]),
+            add_neighbors(sums[2], sums[3]),
+        );
+    }
+    let (low, high) = add_neighbors(halves[0], halves[1]).split();
+    let (even, odd) = low.deinterleave(high);
+    even + odd
+}
+
+/// The sum of each pair of neighboring lanes, of `a` and then of `b`.
+#[inline(always)]
+fn add_neighbors<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
+    let (even, odd) = a.deinterleave(b);
+    even + odd
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Table {
+    pub bits: u8,
+    pub projections: Linear,
+    pub offsets: [i32; GROUP],
+    /// The local models, by code and then by group of outputs.
+    pub weights: Vec<Linear>,
+    pub biases: Vec<[i32; GROUP]>,
+}
+
+impl Table {
+    /// A table whose local models favor no output. The hash has at most [`GROUP`] bits.
+    pub fn blank(hash: &SpectralHash, outputs: usize) -> Self {
+        let one = (1 << HASH_SHIFT) as f32;
+        let bit = |index: usize| hash.bits.get(index);
+        let bias = |group| {
+            std::array::from_fn(|lane| {
+                if group * GROUP + lane < outputs {
+                    0
+                } else {
+                    IMPOSSIBLE
+                }
+            })
+        };
+        let biases = (0..outputs.div_ceil(GROUP))
+            .map(bias)
+            .collect::<Vec<_>>()
+            .repeat(1 << hash.bits.len());
+        Self {
+            bits: hash.bits.len() as u8,
+            projections: Linear::from_fn(|index, feature| {
+                bit(index).map_or(0.0, |bit| bit.weights[feature] * one)
+            }),
+            offsets: std::array::from_fn(|index| {
+                bit(index).map_or(0, |bit| (bit.offset.rem_euclid(2.0) * one) as i32)
+            }),
+            weights: vec![Linear::from_fn(|_, _| 0.0); biases.len()],
+            biases,
+        }
+    }
+
+    pub fn codes(&self) -> usize {
+        1 << self.bits
+    }
+
+    #[inline(always)]
+    fn code<S: Simd>(&self, simd: S, block: &Block) -> u8 {
+        let projections = apply(simd, [(&self.projections, block)].into_iter())
+            + i32x8::load_array_ref(simd, &self.offsets);
+        ((projections & (1 << HASH_SHIFT)).simd_eq(0).to_bitmask() as usize & (self.codes() - 1))
+            as u8
+    }
+}
+
+/// Up to [`Batch::ROWS`] rows, which go through each step together so that their latencies overlap.
+pub struct Batch {
+    pub rows: usize,
+    /// For each table, every row's block, and then its hash code.
+    pub blocks: Vec<[Block; Self::ROWS]>,
+    pub codes: Vec<[u8; Self::ROWS]>,
+}
+
+impl Batch {
+    pub const ROWS: usize = 64;
+
+    pub fn new(tables: usize) -> Self {
+        Self {
+            rows: 0,
+            blocks: vec![[Block::ZERO; Self::ROWS]; tables],
+            codes: vec![[0; Self::ROWS]; tables],
+        }
+    }
+}
+
+/// One table for each of a row's blocks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tables(pub Vec<Table>);
+
+impl Tables {
+    /// Fills in each row's probabilities, padded with zeros to whole groups.
+    #[inline(always)]
+    pub fn predict<S: Simd>(&self, simd: S, batch: &mut Batch, probabilities: &mut [[f32; GROUP]]) {
+        self.logits(simd, batch, probabilities);
+        for logits in probabilities.chunks_exact_mut(probabilities.len() / batch.rows) {
+            softmax(simd, logits);
+        }
+    }
+
+    /// Fills in each row's codes and base-2 logits.
+    #[inline(always)]
+    pub fn logits<S: Simd>(&self, simd: S, batch: &mut Batch, logits: &mut [[f32; GROUP]]) {
+        let (rows, groups) = (batch.rows, logits.len() / batch.rows);
+        for ((table, blocks), codes) in self.0.iter().zip(&batch.blocks).zip(&mut batch.codes) {
+            for (code, block) in codes.iter_mut().zip(&blocks[..rows]) {
+                *code = table.code(simd, block);
+            }
+        }
+        for (row, logits) in (0..Batch::ROWS).zip(logits.chunks_exact_mut(groups)) {
+            for (group, logits) in logits.iter_mut().enumerate() {
+                let model = |codes: &[u8; Batch::ROWS]| usize::from(codes[row]) * groups + group;
+                let tables = self.0.iter().zip(&batch.codes);
+                let terms = tables.clone().zip(&batch.blocks);
+                let mut sums = apply(
+                    simd,
+                    terms.map(|((table, codes), blocks)| {
+                        (&table.weights[model(codes)], &blocks[row])
+                    }),
+                );
+                for (table, codes) in tables {
+                    sums += i32x8::load_array_ref(simd, &table.biases[model(codes)]);
+                }
+                (sums.to_float::<f32x8<S>>() * (1.0 / LOGIT_ONE)).store_array(logits);
+            }
+        }
+    }
+
+    /// Whether they take rows of this many blocks and give this many groups of outputs.
+    pub fn fit(&self, blocks: usize, groups: usize) -> bool {
+        let fits = |table: &Table| {
+            usize::from(table.bits) <= GROUP
+                && [table.weights.len(), table.biases.len()] == [groups * table.codes(); 2]
+        };
+        self.0.len() == blocks && self.0.iter().all(fits)
+    }
+}
+
+/// Turns base-2 logits into probabilities.
+#[inline(always)]
+fn softmax<S: Simd>(simd: S, values: &mut [[f32; GROUP]]) {
+    let mut largest = f32x8::splat(simd, f32::MIN);
+    for group in &*values {
+        largest = largest.max(f32x8::load_array_ref(simd, group));
+    }
+    let (largest, mut total) = (largest.reduce_max(), 0);
+    for group in &mut *values {
+        // Rounded to integers, whose sum does not depend on the order of the lanes.
+        let exponents = (f32x8::load_array_ref(simd, group) - largest).max(-30.0) + 24.0;
+        let odds = exp2(exponents.combine(exponents))
+            .split()
+            .0
+            .to_int::<i32x8<S>>();
+        total += odds.reduce_sum();
+        odds.to_float::<f32x8<S>>().store_array(group);
+    }
+    for group in values {
+        (f32x8::load_array_ref(simd, group) * (1.0 / total as f32)).store_array(group);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::method::simd::instruction_sets;
+    use fearless_simd::dispatch;
+    use rand::{RngExt, SeedableRng};
+
+    #[test]
+    fn integer_kernels_agree_with_plain_floating_point() {
+        const OUTPUTS: usize = 11;
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
+        let blocks: Vec<Block> = (0..Batch::ROWS).map(|_| Block(rng.random())).collect();
+        let features: Vec<[f32; BLOCK]> =
+            blocks.iter().map(|block| block.0.map(f32::from)).collect();
+        let hash = SpectralHash::fit(features.as_flattened(), BLOCK, 4);
+        let mut table = Table::blank(&hash, OUTPUTS);
+        for linear in &mut table.weights {
+            let weights: [[f32; BLOCK]; GROUP] = rng.random();
+            *linear = Linear::from_fn(|output, feature| 4000.0 * (weights[output][feature] - 0.5));
+            assert!((0..BLOCK).all(|i| {
+                (f32::from(linear.weight(1, i)) - 4000.0 * (weights[1][i] - 0.5)).abs() <= 128.0
+            }));
+        }
+        let (tables, mut batch) = (Tables(vec![table]), Batch::new(1));
+        batch.rows = blocks.len();
+        batch.blocks[0].copy_from_slice(&blocks);
+        for (_, level) in instruction_sets() {
+            let mut groups = vec![[0.0; GROUP]; 2 * batch.rows];
+            dispatch!(level, simd => tables.logits(simd, &mut batch, &mut groups));
+            let codes = batch.codes[0];
+            // Rounded projections may put a row near a boundary on its other side.
+            let same = codes
+                .iter()
+                .zip(&features)
+                .filter(|(code, row)| u32::from(**code) == hash.code(&row[..]));
+            assert!(same.count() >= 58);
+
+            dispatch!(level, simd => tables.predict(simd, &mut batch, &mut groups));
+            for ((row, code), actual) in features.iter().zip(codes).zip(groups.chunks(2)) {
+                let odds = |output: usize| {
+                    let linear = &tables.0[0].weights[2 * usize::from(code) + output / GROUP];
+                    let logit: f32 = (0..BLOCK)
+                        .map(|i| f32::from(linear.weight(output % GROUP, i)) * row[i])
+                        .sum();
+                    if output < OUTPUTS {
+                        (logit / LOGIT_ONE).exp2()
+                    } else {
+                        0.0
+                    }
+                };
+                let total: f32 = (0..OUTPUTS).map(odds).sum();
+                assert!(
+                    actual
+                        .as_flattened()
+                        .iter()
+                        .enumerate()
+                        .all(|(output, p)| (p - odds(output) / total).abs() < 1e-4)
+                );
+            }
+        }
+    }
+}

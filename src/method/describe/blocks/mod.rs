@@ -1,0 +1,63 @@
+//! Every block that a model can read, by name.
+//!
+//! Stored models depend on what each name means. So a block is never changed or renamed: a new or
+//! better cue goes into a new block, in a file of its own and on one of the two lists here.
+
+mod setting;
+mod shape;
+mod votes;
+
+use super::block::Block;
+use super::context::Context;
+use super::context::open::Doubtful;
+use super::cues::Cue;
+use super::pyramid::{Coarse, Medium, Pyramid};
+use super::shape::Shape;
+use crate::method::ids::{Id, Per};
+use crate::method::simd::Workers;
+pub use votes::VOTES;
+
+impl Subject for Medium {
+    type Facts = CellShapes;
+    const BLOCKS: &[&Kind<Self>] = &[&shape::COARSE, &shape::MEDIUM];
+}
+
+impl Subject for Doubtful {
+    type Facts = Context;
+    const BLOCKS: &[&Kind<Self>] = &[
+        &shape::FINE,
+        &VOTES[0],
+        &VOTES[1],
+        &VOTES[2],
+        &VOTES[3],
+        &setting::SETTING,
+    ];
+}
+
+/// What a pass classifies: medium cells, or doubtful voxels.
+pub trait Subject: Sized + 'static {
+    /// What is known of them besides the pyramid.
+    type Facts: Sync;
+    /// A new model reads all of these that bear on its classes.
+    const BLOCKS: &[&Kind<Self>];
+
+    fn block(name: &str) -> Option<&'static Kind<Self>> {
+        Self::BLOCKS.iter().copied().find(|kind| kind.name == name)
+    }
+}
+
+#[derive(Default)]
+pub struct CellShapes {
+    pub medium: Per<Medium, Shape>,
+    pub coarse: Per<Coarse, Shape>,
+}
+
+/// A kind of block.
+pub struct Kind<S: Subject> {
+    pub name: &'static str,
+    pub cues: &'static [Cue],
+    /// Gives each subject its block.
+    pub fill: Fill<S>,
+}
+
+type Fill<S> = fn(&Workers, &Pyramid, &<S as Subject>::Facts, &[Id<S>], &mut [Block]);

@@ -1,0 +1,162 @@
+//! Class probabilities as votes, summed over ever wider rings of columns and over blobs.
+
+use super::blobs::{Blob, Blobs};
+use super::open::Open;
+use super::stacks::{Stack, Stacks};
+use crate::method::describe::pyramid::grid::NEAR;
+use crate::method::describe::pyramid::{Coarse, ColumnOf, Fine, Grid, Level, Medium, Pyramid};
+use crate::method::ids::{Id, Per, select};
+use crate::method::simd::{add, refill};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, f32x16};
+use std::marker::PhantomData;
+
+/// The votes for eight of a model's outputs.
+pub type Votes = [f32; 8];
+
+/// Votes below head height, and above it.
+pub type Bands = [Votes; 2];
+
+/// A column that holds open voxels, counted from 1. The first entry stands for all other columns.
+pub struct Polled<L>(PhantomData<L>);
+
+/// Which columns of one size vote.
+#[derive(Default)]
+struct Poll<L> {
+    polled: Per<ColumnOf<L>, Id<Polled<L>>>,
+    columns: Vec<Id<ColumnOf<L>>>,
+}
+
+/// Where a stack's votes go.
+#[derive(Clone, Copy, Default)]
+pub struct Address {
+    pub fine: Id<Polled<Fine>>,
+    pub medium: Id<Polled<Medium>>,
+    pub coarse: Id<Polled<Coarse>>,
+}
+
+#[derive(Default)]
+pub struct Polls {
+    pub addresses: Per<Stack, Address>,
+    fine: Poll<Fine>,
+    medium: Poll<Medium>,
+    coarse: Poll<Coarse>,
+}
+
+/// The votes in the columns of one size.
+#[derive(Default)]
+pub struct Count<L> {
+    pub own: Per<Polled<L>, Bands>,
+    /// In the nine columns around each.
+    pub around: Per<Polled<L>, Bands>,
+}
+
+/// Every sum of the votes for eight outputs.
+#[derive(Default)]
+pub struct Tally {
+    pub voxels: Per<Open, Votes>,
+    pub fine: Count<Fine>,
+    pub medium: Count<Medium>,
+    pub coarse: Count<Coarse>,
+    /// These three count only what stands between ankle and head height.
+    pub standing: Per<Stack, Votes>,
+    pub objects: Per<Blob, Votes>,
+    pub parts: Per<Blob, Votes>,
+}
+
+impl Polls {
+    #[inline(always)]
+    pub fn open(&mut self, pyramid: &Pyramid, stacks: &[Stack]) {
+        self.fine
+            .open(&pyramid.fine, stacks.iter().map(|stack| stack.fine));
+        self.medium
+            .open(&pyramid.medium, stacks.iter().map(|stack| stack.medium));
+        self.coarse
+            .open(&pyramid.coarse, stacks.iter().map(|stack| stack.coarse));
+        self.addresses.clear();
+        self.addresses.extend(stacks.iter().map(|stack| Address {
+            fine: self.fine.polled[stack.fine],
+            medium: self.medium.polled[stack.medium],
+            coarse: self.coarse.polled[stack.coarse],
+        }));
+    }
+
+    /// Sums `tally.voxels` by column.
+    #[inline(always)]
+    pub fn count<S: Simd>(&self, simd: S, pyramid: &Pyramid, stacks: &Stacks, tally: &mut Tally) {
+        let Tally {
+            fine,
+            medium,
+            coarse,
+            standing,
+            ..
+        } = tally;
+        self.fine.clear(fine);
+        self.medium.clear(medium);
+        self.coarse.clear(coarse);
+        refill(standing, stacks.stacks.len(), Votes::default());
+        for (voxel, votes) in stacks.voxels.iter().zip(&*tally.voxels) {
+            let votes = f32x8::load_array_ref(simd, votes) * voxel.weight;
+            let column = &mut fine.own[self.addresses[voxel.stack].fine];
+            add(&mut column[usize::from(voxel.is_overhead)], votes);
+            add(&mut standing[voxel.stack], votes * f32::from(voxel.stands));
+        }
+        for address in &*self.addresses {
+            for (band, votes) in fine.own[address.fine].iter().enumerate() {
+                let votes = f32x8::load_array_ref(simd, votes);
+                add(&mut medium.own[address.medium][band], votes);
+                add(&mut coarse.own[address.coarse][band], votes);
+            }
+        }
+        self.fine.spread(simd, &pyramid.fine, fine);
+        self.medium.spread(simd, &pyramid.medium, medium);
+        self.coarse.spread(simd, &pyramid.coarse, coarse);
+    }
+}
+
+impl<L: Level> Poll<L> {
+    #[inline(always)]
+    fn open(&mut self, grid: &Grid<L>, voters: impl Iterator<Item = Id<ColumnOf<L>>>) {
+        let (silent, votes) = (Id::new(0), Id::new(1));
+        refill(&mut self.polled, grid.columns.len(), silent);
+        voters.for_each(|column| self.polled[column] = votes);
+        select(&mut self.columns, grid.columns.len(), |column| {
+            self.polled[column] == votes
+        });
+        for (number, &column) in (1..).zip(&self.columns) {
+            self.polled[column] = Id::new(number);
+        }
+    }
+
+    #[inline(always)]
+    fn clear(&self, count: &mut Count<L>) {
+        refill(&mut count.own, self.columns.len() + 1, Bands::default());
+    }
+
+    #[inline(always)]
+    fn spread<S: Simd>(&self, simd: S, grid: &Grid<L>, Count { own, around }: &mut Count<L>) {
+        around.resize(own.len(), Bands::default());
+        let (own, polled) = (own.as_slice(), self.polled.as_slice());
+        for (&column, around) in self.columns.iter().zip(around.iter_mut().skip(1)) {
+            let mut sum = f32x16::splat(simd, 0.0);
+            for column in grid.around(column, 0..NEAR) {
+                sum += f32x16::from_slice(simd, own[polled[column.index()].index()].as_flattened());
+            }
+            sum.store_slice(around.as_flattened_mut());
+        }
+    }
+}
+
+/// Sums the stacks' votes by blob.
+#[inline(always)]
+pub fn sum_by_blob<S: Simd>(
+    simd: S,
+    blobs: &Blobs,
+    votes: &Per<Stack, Votes>,
+    sums: &mut Per<Blob, Votes>,
+) {
+    refill(sums, blobs.blobs.len(), Votes::default());
+    for (votes, &blob) in votes.iter().zip(&*blobs.blob_of) {
+        add(&mut sums[blob], f32x8::load_array_ref(simd, votes));
+    }
+}

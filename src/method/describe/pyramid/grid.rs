@@ -1,0 +1,237 @@
+//! The occupied cells of one scale, sorted into vertical columns.
+
+use super::key::Key;
+use super::moments::{Moments, STEPS, lane};
+use crate::method::ids::{Id, Per};
+use crate::method::simd::refill;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// A size of cell. Each doubles the one before.
+pub trait Level: Default + Send + Sync + 'static {
+    const LEVEL: u32;
+    /// Its width in voxels.
+    const SIZE: f32 = (1 << Self::LEVEL) as f32;
+}
+
+/// A cell of the finest grid, also called a voxel.
+#[derive(Default)]
+pub struct Fine;
+#[derive(Clone, Debug, Default)]
+pub struct Medium;
+#[derive(Default)]
+pub struct Coarse;
+
+impl Level for Fine {
+    const LEVEL: u32 = 0;
+}
+
+impl Level for Medium {
+    const LEVEL: u32 = 1;
+}
+
+impl Level for Coarse {
+    const LEVEL: u32 = 2;
+}
+
+/// A column of cells of one size.
+pub struct ColumnOf<L>(PhantomData<L>);
+
+/// The mean of a cell's points in meters, and their number.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, align(16))]
+pub struct Center {
+    pub x: f32,
+    pub y: f32,
+    pub z: f32,
+    pub count: f32,
+}
+
+impl Center {
+    /// The horizontal distance from the sensor.
+    #[inline(always)]
+    pub fn range(&self) -> f32 {
+        (self.x * self.x + self.y * self.y).sqrt()
+    }
+}
+
+/// Rings of neighboring columns: ring r holds those whose distance rounds to r columns.
+pub const RINGS: usize = 4;
+pub const RING_ENDS: [usize; RINGS] = [1, 9, 21, 37];
+/// A column and the eight that touch it.
+pub const NEAR: usize = RING_ENDS[1];
+
+/// How many layers of a column are read at once.
+pub const WINDOW: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Column {
+    /// Where `Grid::occupancy` would have layer 0.
+    origin: i32,
+    /// The windows of zeros just below and just above the column start here.
+    below: i32,
+    above: i32,
+    /// The heights of the lowest and the highest cell.
+    pub low: f32,
+    pub high: f32,
+}
+
+/// Column 0 stands for every place without points.
+const EMPTY: Column = Column {
+    origin: 0,
+    below: 0,
+    above: 0,
+    low: f32::INFINITY,
+    high: f32::NEG_INFINITY,
+};
+
+#[derive(Default)]
+pub struct Grid<L> {
+    pub keys: Per<L, u32>,
+    pub moments: Per<L, Moments>,
+    pub centers: Per<L, Center>,
+    pub column_of: Per<L, Id<ColumnOf<L>>>,
+    pub columns: Per<ColumnOf<L>, Column>,
+    /// One byte per layer of each column, with a window of zeros between columns.
+    pub occupancy: Vec<u8>,
+    /// The column at each place of the bounding box, and each column's place.
+    map: Vec<Id<ColumnOf<L>>>,
+    places: Vec<u32>,
+    /// From a place to its neighbors: ring by ring, and within a ring in the order of their keys.
+    steps: Vec<isize>,
+}
+
+impl<L: Level> Grid<L> {
+    /// Derives everything from `keys` and `moments`.
+    #[inline(always)]
+    pub fn index(&mut self, voxel_width: f32) {
+        self.locate_centers(voxel_width);
+        self.split_into_columns();
+        self.map_columns();
+    }
+
+    #[inline(always)]
+    fn locate_centers(&mut self, voxel_width: f32) {
+        let step = voxel_width / STEPS as f32;
+        let spans = [
+            Key::COLUMNS * STEPS,
+            Key::COLUMNS * STEPS,
+            Key::LAYERS * STEPS / 2,
+            0,
+        ];
+        let origin = spans.map(|span| 0.5 - (span / 2) as f32);
+        self.centers.resize(self.keys.len(), Center::default());
+        for ((center, &key), Moments(sums)) in
+            self.centers.iter_mut().zip(&*self.keys).zip(&*self.moments)
+        {
+            let [x, y, z] = Key::split(key)
+                .map(|index| (index >> (Coarse::LEVEL - L::LEVEL)) as i32 * 4 * STEPS as i32);
+            let corner = [x, y, z / 2, 0];
+            let count = sums[lane::COUNT];
+            let [x, y, z, _] =
+                std::array::from_fn(|i| (corner[i] as f32 + origin[i] + sums[i] / count) * step);
+            *center = Center { x, y, z, count };
+        }
+    }
+
+    #[inline(always)]
+    fn split_into_columns(&mut self) {
+        let cells = self.keys.len();
+        self.column_of.resize(cells, Id::default());
+        // `places` holds each column's first cell until the columns are mapped.
+        self.places
+            .iter()
+            .skip(1)
+            .for_each(|&place| self.map[place as usize] = Id::default());
+        self.places.resize(cells + 2, 0);
+        let (mut column, mut last) = (0, u32::MAX);
+        for (cell, (&key, column_of)) in self.keys.iter().zip(&mut *self.column_of).enumerate() {
+            self.places[column + 1] = cell as u32;
+            column += usize::from(key >> Key::Y_SHIFT != last);
+            last = key >> Key::Y_SHIFT;
+            *column_of = Id::new(column);
+        }
+        self.places[column + 1] = cells as u32;
+
+        let mut end = 0;
+        self.columns.resize(column + 1, EMPTY);
+        for (column, ends) in self
+            .columns
+            .iter_mut()
+            .skip(1)
+            .zip(self.places[1..].windows(2))
+        {
+            let (bottom, top) = (Id::new(ends[0] as usize), Id::new(ends[1] as usize - 1));
+            let (below, start) = (end, end + WINDOW as i32);
+            end = start + (self.keys[top] - self.keys[bottom] + 1) as i32;
+            let origin = start - (self.keys[bottom] % Key::LAYERS) as i32;
+            *column = Column {
+                origin,
+                below,
+                above: end,
+                low: self.centers[bottom].z,
+                high: self.centers[top].z,
+            };
+        }
+        self.places.truncate(column + 1);
+
+        refill(&mut self.occupancy, end as usize + WINDOW, 0);
+        for (&key, &column) in self.keys.iter().zip(&*self.column_of) {
+            self.occupancy[(self.columns[column].origin + (key % Key::LAYERS) as i32) as usize] = 1;
+        }
+    }
+
+    #[inline(always)]
+    fn map_columns(&mut self) {
+        let margin = RINGS as u32 - 1;
+        let (mut low, mut high) = ([Key::COLUMNS; 2], [0; 2]);
+        for &key in &*self.keys {
+            let [x, y, _] = Key::split(key);
+            (low, high) = (
+                [low[0].min(x), low[1].min(y)],
+                [high[0].max(x), high[1].max(y)],
+            );
+        }
+        let [rows, stride] =
+            [0, 1].map(|axis| high[axis].saturating_sub(low[axis]) + 1 + 2 * margin);
+        self.map
+            .resize(self.map.len().max((rows * stride) as usize), Id::default());
+        for (column, place) in self.places.iter_mut().enumerate().skip(1) {
+            let [x, y, _] = Key::split(self.keys[Id::new(*place as usize)]);
+            *place = (x - low[0] + margin) * stride + y - low[1] + margin;
+            self.map[*place as usize] = Id::new(column);
+        }
+
+        let span = || -(margin as isize)..=margin as isize;
+        let mut steps: Vec<_> = span()
+            .flat_map(|dx| span().map(move |dy| (dx, dy)))
+            .collect();
+        steps.sort_by_key(|(dx, dy)| ((dx * dx + dy * dy) as f32).sqrt().round() as u32);
+        self.steps = steps
+            .iter()
+            .map(|(dx, dy)| dx * stride as isize + dy)
+            .collect();
+    }
+
+    /// Some of a column's neighbors, of which it is itself the first; 0 where there is none.
+    #[inline(always)]
+    pub fn around(
+        &self,
+        column: Id<ColumnOf<L>>,
+        which: Range<usize>,
+    ) -> impl Iterator<Item = Id<ColumnOf<L>>> {
+        let (place, map) = (self.places[column.index()] as usize, &self.map[..]);
+        self.steps[which]
+            .iter()
+            .map(move |&step| map[place.wrapping_add_signed(step)])
+    }
+}
+
+impl Column {
+    /// Which of its layers, from `first_layer` up, the grid's `occupancy` has as occupied.
+    #[inline(always)]
+    pub fn window<'a>(&self, occupancy: &'a [u8], first_layer: i32) -> &'a [u8] {
+        let start = (self.origin + first_layer).max(self.below).min(self.above) as u32 as usize;
+        &occupancy[start..start + WINDOW]
+    }
+}

@@ -1,0 +1,147 @@
+//! A scan as three nested voxel grids. Each cell is half as high as it is wide.
+
+pub mod floor;
+pub mod grid;
+mod group;
+pub mod key;
+pub mod moments;
+
+use crate::method::ids::{Id, Per};
+use crate::method::scan::Scan;
+use crate::method::simd::{LANES, Workers, refill};
+use bytemuck::TransparentWrapper;
+use fearless_simd::dispatch;
+use floor::Floor;
+pub use grid::{Center, Coarse, ColumnOf, Fine, Grid, Level, Medium};
+use group::Grouper;
+use key::{Key, OUTSIDE};
+use moments::Moments;
+
+const SKY_STEPS: usize = 128;
+
+#[derive(Default)]
+pub struct Pyramid {
+    pub fine: Grid<Fine>,
+    pub medium: Grid<Medium>,
+    pub coarse: Grid<Coarse>,
+    /// One past the last voxel for a miss or a point beyond the grid.
+    pub voxel_of_point: Vec<Id<Fine>>,
+    /// The cell that holds each smaller one.
+    pub medium_of: Per<Fine, Id<Medium>>,
+    pub coarse_of: Per<Medium, Id<Coarse>>,
+    pub floor: Floor,
+    pub points_inside: f32,
+    pub has_intensity: bool,
+    /// For each meter of range, the greatest height seen up to there.
+    sky: Vec<f32>,
+    packed: Vec<u32>,
+    grouper: Grouper,
+}
+
+impl Pyramid {
+    pub fn build(&mut self, workers: &Workers, scan: &Scan, voxel_width: f32, use_intensity: bool) {
+        self.has_intensity = use_intensity;
+        self.voxelize(workers, scan, voxel_width);
+        let Self {
+            fine,
+            medium,
+            coarse,
+            grouper,
+            ..
+        } = self;
+        merge(workers, grouper, fine, &mut self.medium_of, medium);
+        merge(workers, grouper, medium, &mut self.coarse_of, coarse);
+        workers.join(
+            || dispatch!(workers.level, _ => fine.index(voxel_width)),
+            || {
+                dispatch!(workers.level, _ => {
+                    medium.index(voxel_width);
+                    coarse.index(voxel_width);
+                })
+            },
+        );
+        self.survey();
+    }
+
+    fn voxelize(&mut self, workers: &Workers, scan: &Scan, voxel_width: f32) {
+        const BATCHES: usize = 1024;
+        let typical = self.has_intensity.then(|| typical_intensity(scan));
+        let (padded, packed) = (scan.len().next_multiple_of(LANES), &mut self.packed);
+        packed.resize(padded, 0);
+        // Each point's entry holds its voxel's key until they are grouped.
+        self.voxel_of_point.resize(padded, Id::default());
+        let keys = Id::peel_slice_mut(&mut self.voxel_of_point);
+        let jobs = keys
+            .as_chunks_mut()
+            .0
+            .chunks_mut(BATCHES)
+            .zip(packed.as_chunks_mut().0.chunks_mut(BATCHES));
+        workers.each(jobs.enumerate(), |(job, (keys, packed))| {
+            let first = job * BATCHES * LANES;
+            dispatch!(workers.level, simd => moments::locate(simd, scan, first, voxel_width, typical, keys, packed));
+        });
+
+        let (keys, grid) = (&mut keys[..scan.len()], &mut self.fine);
+        self.grouper.group(keys, &mut grid.keys);
+        refill(&mut grid.moments, grid.keys.len(), Moments::default());
+        dispatch!(workers.level, simd => moments::accumulate(simd, keys, packed, &mut grid.moments));
+        grid.keys.pop_if(|key| *key == OUTSIDE);
+        grid.moments.truncate(grid.keys.len());
+        self.voxel_of_point.truncate(scan.len());
+    }
+
+    fn survey(&mut self) {
+        self.floor.fit(&self.coarse);
+        refill(&mut self.sky, SKY_STEPS, f32::MIN);
+        self.points_inside = 0.0;
+        for center in &*self.medium.centers {
+            let sky = &mut self.sky[sky_step(center)];
+            *sky = sky.max(center.z);
+            self.points_inside += center.count;
+        }
+        for step in 1..SKY_STEPS {
+            self.sky[step] = self.sky[step].max(self.sky[step - 1]);
+        }
+    }
+
+    /// How high the sensor is known to see at a place. A wall that reaches it may go on above.
+    #[inline(always)]
+    pub fn sky(&self, center: &Center) -> f32 {
+        self.sky[sky_step(center)]
+    }
+}
+
+/// Fills `grid` with the cells, twice as large, that hold those of `children`.
+fn merge<C, P>(
+    workers: &Workers,
+    grouper: &mut Grouper,
+    children: &Grid<C>,
+    parents: &mut Per<C, Id<P>>,
+    grid: &mut Grid<P>,
+) {
+    parents.clear();
+    parents.extend(children.keys.iter().map(|&key| Id::wrap(Key::parent(key))));
+    let parents = Id::peel_slice_mut(parents);
+    grouper.group(parents, &mut grid.keys);
+    refill(&mut grid.moments, grid.keys.len(), Moments::default());
+    dispatch!(workers.level, simd => moments::merge(simd, parents, &children.moments, &mut grid.moments));
+}
+
+#[inline(always)]
+fn sky_step(center: &Center) -> usize {
+    (center.range() as u8 as usize).min(SKY_STEPS - 1)
+}
+
+/// The median of the positive intensities, which makes the sensor's scale irrelevant.
+fn typical_intensity(scan: &Scan) -> f32 {
+    let lit = |intensity: &f32| intensity.is_finite() && *intensity > 0.0;
+    let mut intensities: Vec<f32> = scan.intensity.iter().copied().filter(lit).collect();
+    match intensities.len() {
+        0 => 1.0,
+        count => {
+            *intensities
+                .select_nth_unstable_by(count / 2, f32::total_cmp)
+                .1
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Improves labels with what earlier scans said about the same places.
+//!
+//! Only probabilities are carried over, never points, so a moving object leaves no trail. They
+//! only choose among the classes of an obstacle: whether a point is ground stays this scan's call.
+
+use super::classes::Classes;
+use super::describe::pyramid::Center;
+use super::passes::Labels;
+use crate::method::classify::GROUP;
+use crate::method::scan::Scan;
+use crate::method::simd::Workers;
+use nalgebra::{Isometry3, Point3};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+/// The width of the cubes in which scans are compared, in meters.
+const PLACE: f64 = 0.6;
+
+/// One scan's summed probabilities by place.
+#[derive(Default)]
+struct Memory {
+    rows: FxHashMap<[i32; 3], u32>,
+    sums: Vec<[f32; GROUP]>,
+}
+
+pub struct History {
+    depth: usize,
+    memories: VecDeque<Memory>,
+    spare: Memory,
+}
+
+impl History {
+    /// Remembers `depth` scans.
+    pub fn new(depth: usize) -> Self {
+        Self {
+            depth,
+            memories: VecDeque::new(),
+            spare: Memory::default(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.memories.clear();
+    }
+
+    /// Improves the labels of `scan` with the earlier scans, then remembers it.
+    /// `pose` takes the scan into a frame that all scans share.
+    pub fn refine(
+        &mut self,
+        classes: &Classes,
+        scan: &Scan,
+        pose: &Isometry3<f64>,
+        labels: &mut Labels,
+    ) {
+        let belief = &mut labels.belief;
+        let groups = belief.groups;
+        let ground = classes.ground_index();
+        let mut memory = std::mem::take(&mut self.spare);
+        memory.rows.clear();
+        memory.sums.clear();
+        let mut earlier = vec![0.0; groups * GROUP];
+        for (&Center { x, y, z, .. }, row) in belief
+            .sites
+            .iter()
+            .zip(belief.probabilities.chunks_mut(groups))
+        {
+            let row = row.as_flattened_mut();
+            let is_ground = ground.map_or(0.0, |ground| row[ground]);
+            if is_ground > 0.9 {
+                continue;
+            }
+            let position = pose * Point3::new(x, y, z).cast::<f64>();
+            let place: [i32; 3] = position
+                .map(|coordinate| (coordinate / PLACE).floor() as i32)
+                .into();
+            ground.into_iter().for_each(|ground| row[ground] = 0.0);
+            memory.remember(place, row);
+
+            earlier.fill(0.0);
+            for sums in self
+                .memories
+                .iter()
+                .filter_map(|memory| memory.recall(place, groups))
+            {
+                let total = sums.iter().sum::<f32>().max(1.0);
+                earlier
+                    .iter_mut()
+                    .zip(sums)
+                    .for_each(|(mean, sum)| *mean += sum / total);
+            }
+            row.iter_mut()
+                .zip(&earlier)
+                .for_each(|(own, earlier)| *own += earlier);
+            let scale = (1.0 - is_ground) / row.iter().sum::<f32>();
+            row.iter_mut().for_each(|probability| *probability *= scale);
+            ground
+                .into_iter()
+                .for_each(|ground| row[ground] = is_ground);
+        }
+        self.memories.push_back(memory);
+        if self.memories.len() > self.depth {
+            self.spare = self.memories.pop_front().unwrap_or_default();
+        }
+        labels.decide(&Workers::default(), classes, scan);
+    }
+}
+
+impl Memory {
+    fn remember(&mut self, place: [i32; 3], probabilities: &[f32]) {
+        let next = self.sums.len();
+        let start = *self.rows.entry(place).or_insert(next as u32) as usize;
+        self.sums
+            .resize(next.max(start + probabilities.len() / GROUP), [0.0; GROUP]);
+        let sums = self.sums[start..].as_flattened_mut();
+        sums.iter_mut()
+            .zip(probabilities)
+            .for_each(|(sum, probability)| *sum += probability);
+    }
+
+    fn recall(&self, place: [i32; 3], groups: usize) -> Option<&[f32]> {
+        let start = *self.rows.get(&place)? as usize;
+        Some(self.sums.get(start..start + groups)?.as_flattened())
+    }
+}

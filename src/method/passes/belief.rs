@@ -1,0 +1,67 @@
+//! Class probabilities at the places that were classified.
+
+use crate::method::classify::GROUP;
+use crate::method::describe::pyramid::{Center, Fine};
+use crate::method::ids::Id;
+
+/// A voxel, or one of the paper's sampled points.
+pub struct Site;
+
+impl From<Id<Fine>> for Id<Site> {
+    #[inline(always)]
+    fn from(voxel: Id<Fine>) -> Self {
+        Self::new(voxel.index())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Belief {
+    pub sites: Vec<Center>,
+    /// For each site, `groups` groups of outputs.
+    pub probabilities: Vec<[f32; GROUP]>,
+    pub groups: usize,
+    /// One past the last site for a point that has none.
+    pub site_of_point: Vec<Id<Site>>,
+    /// How many times the odds of ground halve per meter above a site's center.
+    pub edge_steepness: f32,
+}
+
+impl Belief {
+    #[inline(always)]
+    pub fn groups_of(&self, site: impl Into<Id<Site>>) -> &[[f32; GROUP]] {
+        &self.probabilities[site.into().index() * self.groups..][..self.groups]
+    }
+
+    #[inline(always)]
+    pub fn of(&self, site: impl Into<Id<Site>>) -> &[f32] {
+        self.groups_of(site).as_flattened()
+    }
+
+    /// Gives each site the row of `verdicts` that is paired with it.
+    #[inline(always)]
+    pub fn adopt(
+        &mut self,
+        verdicts: &[[f32; GROUP]],
+        pairs: impl Iterator<Item = (Id<Fine>, usize)> + Clone,
+    ) {
+        let groups = self.groups;
+        // One group at a time, each copy has a fixed size.
+        for group in 0..groups {
+            for (site, row) in pairs.clone() {
+                self.probabilities[site.index() * groups + group] = verdicts[row * groups + group];
+            }
+        }
+    }
+
+    /// Lowers a class's probability to at most `limit`. The others share what it loses.
+    pub fn limit(&mut self, site: impl Into<Id<Site>>, class: usize, limit: f32) {
+        let start = site.into().index() * self.groups;
+        let row = self.probabilities[start..][..self.groups].as_flattened_mut();
+        if row[class] > limit {
+            row[class] = 0.0;
+            let scale = (1.0 - limit) / row.iter().sum::<f32>().max(1e-9);
+            row.iter_mut().for_each(|probability| *probability *= scale);
+            row[class] = limit;
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The fine passes: the voxels in doubt, by their shape and their context.
+
+use super::Tuning;
+use super::pass::{Classifier, Subjects};
+use crate::method::classify::GROUP;
+use crate::method::describe::context::Context;
+use crate::method::describe::context::open::Doubtful;
+use crate::method::describe::pyramid::{Fine, Medium, Pyramid};
+use crate::method::describe::shape;
+use crate::method::ids::{Id, Per, select};
+use crate::method::passes::belief::Belief;
+use crate::method::simd::Workers;
+
+#[derive(Default)]
+pub struct FinePass {
+    pub context: Context,
+    chosen: Vec<Id<Doubtful>>,
+    verdicts: Vec<[f32; GROUP]>,
+}
+
+impl FinePass {
+    /// Finds the voxels that are not plain ground, and the shape of those that are in doubt.
+    pub fn open(
+        &mut self,
+        workers: &Workers,
+        pyramid: &Pyramid,
+        tuning: &Tuning,
+        is_ground: &Per<Medium, f32>,
+        belief: &Belief,
+    ) {
+        let (open, voxels) = (&mut self.context.open, &pyramid.fine.centers);
+        let [plain_ground, doubt] =
+            [tuning.plain_ground, tuning.doubt].map(|limit| limit * haste(pyramid));
+        select(&mut open.voxels, voxels.len(), |voxel| {
+            (1.0 - is_ground[pyramid.medium_of[voxel]]) * voxels[voxel].count >= plain_ground
+        });
+        select(&mut open.doubtful, open.voxels.len(), |id| {
+            expected_mistakes(pyramid, belief, open.voxels[id]) >= doubt
+        });
+        open.doubtful_voxels.clear();
+        open.doubtful_voxels
+            .extend(open.doubtful.iter().map(|&id| open.voxels[id]));
+        shape::describe(
+            workers,
+            pyramid,
+            &pyramid.fine,
+            &open.doubtful_voxels,
+            &mut open.shapes,
+        );
+    }
+
+    /// Picks the voxels with at least `doubt` expected mistakes, and polls their neighbors.
+    pub fn choose(
+        &mut self,
+        workers: &Workers,
+        pyramid: &Pyramid,
+        tuning: &Tuning,
+        doubt: f32,
+        belief: &Belief,
+    ) {
+        let Context { open, tallies, .. } = &mut self.context;
+        let (takes_all, doubt) = (doubt <= 0.0, doubt * haste(pyramid));
+        select(&mut self.chosen, open.doubtful.len(), |id| {
+            takes_all || expected_mistakes(pyramid, belief, open.doubtful_voxels[id]) >= doubt
+        });
+
+        tallies.resize_with(tuning.tallies(belief.groups), Default::default);
+        let count = tallies.len();
+        for group in 0..belief.groups {
+            let sums = &mut tallies[group % count].voxels;
+            let votes = open
+                .voxels
+                .iter()
+                .map(|&voxel| belief.groups_of(voxel)[group]);
+            if group < count {
+                sums.clear();
+                sums.extend(votes);
+            } else {
+                for (sum, votes) in sums.iter_mut().zip(votes) {
+                    *sum = std::array::from_fn(|lane| sum[lane] + votes[lane]);
+                }
+            }
+        }
+        self.context.tally(workers, pyramid);
+    }
+
+    pub fn subjects<'a>(&'a self, pyramid: &'a Pyramid) -> Subjects<'a, Doubtful> {
+        Subjects {
+            pyramid,
+            facts: &self.context,
+            ids: &self.chosen,
+        }
+    }
+
+    /// Where each voxel is among the [`subjects`](Self::subjects), if it is.
+    pub fn subject_of_voxels(&self, pyramid: &Pyramid) -> Per<Fine, Option<usize>> {
+        let mut subjects: Per<_, _> = pyramid.medium_of.iter().map(|_| None).collect();
+        self.chosen_voxels()
+            .for_each(|(voxel, subject)| subjects[voxel] = Some(subject));
+        subjects
+    }
+
+    pub fn classify(
+        &mut self,
+        workers: &Workers,
+        pyramid: &Pyramid,
+        classifier: &Classifier<Doubtful>,
+        belief: &mut Belief,
+    ) {
+        let mut verdicts = std::mem::take(&mut self.verdicts);
+        self.subjects(pyramid)
+            .classify(workers, classifier, belief.groups, &mut verdicts);
+        belief.adopt(&verdicts, self.chosen_voxels());
+        self.verdicts = verdicts;
+    }
+
+    fn chosen_voxels(&self) -> impl Iterator<Item = (Id<Fine>, usize)> + Clone {
+        let voxels = &self.context.open.doubtful_voxels;
+        self.chosen.iter().map(|&id| voxels[id]).zip(0..)
+    }
+}
+
+/// Raises the thresholds in a scan with unusually many voxels, which evens out the time per scan.
+fn haste(pyramid: &Pyramid) -> f32 {
+    const USUAL_VOXELS: f32 = 18_000.0;
+    let crowding = pyramid.fine.centers.len() as f32 / USUAL_VOXELS;
+    (crowding * crowding * crowding).clamp(1.0, 4.0)
+}
+
+/// How many of a voxel's points its likeliest class would get wrong. Work goes where this is large.
+#[inline(always)]
+fn expected_mistakes(pyramid: &Pyramid, belief: &Belief, voxel: Id<Fine>) -> f32 {
+    let best = (belief.groups_of(voxel).iter())
+        .map(|group| group.map(f32::to_bits).into_iter().fold(0, u32::max))
+        .fold(0, u32::max);
+    (1.0 - f32::from_bits(best)) * pyramid.fine.centers[voxel].count
+}

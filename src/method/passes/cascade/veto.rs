@@ -1,0 +1,46 @@
+//! Two things that are never ground, whatever the models say: a ceiling, and the top of a lone bump.
+//!
+//! Both look much like ground to a sparse lidar, and are rare enough for a model to risk the guess.
+
+use crate::method::describe::context::open::OpenVoxels;
+use crate::method::describe::pyramid::{Center, Pyramid};
+use crate::method::describe::sightlines::{Bearing, Sightlines};
+use crate::method::ids::select;
+use crate::method::passes::belief::Belief;
+
+/// The voxels far above the floor that the sensor looks under: it sees low things beyond them.
+pub fn overhangs(pyramid: &Pyramid, ground: usize, belief: &mut Belief) {
+    /// In meters above the floor.
+    const LOW: f32 = 1.2;
+    const HIGH: f32 = 1.9;
+    let rise = |center: &Center| center.z - pyramid.floor.height_at(center.x, center.y);
+    let (cells, voxels) = (&pyramid.medium.centers, &pyramid.fine.centers);
+    let (mut low_cells, mut suspects, mut low) = (Vec::new(), Vec::new(), Sightlines::default());
+    select(&mut low_cells, cells.len(), |cell| rise(&cells[cell]) < LOW);
+    low.trace(
+        low_cells.iter().map(|&cell| Bearing::of(&cells[cell])),
+        std::iter::empty(),
+    );
+    select(&mut suspects, voxels.len(), |voxel| {
+        (rise(&voxels[voxel]) > HIGH) & (belief.of(voxel)[ground] > 0.0)
+    });
+    for voxel in suspects {
+        if low.around(Bearing::of(&voxels[voxel])).most_beyond > 0.0 {
+            belief.limit(voxel, ground, 0.0);
+        }
+    }
+}
+
+/// The points that are well above all that surrounds their voxel.
+pub fn bumps(open: &OpenVoxels, ground: usize, belief: &mut Belief) {
+    /// In meters.
+    const BUMP: f32 = 0.08;
+    for (&voxel, shape) in open.doubtful_voxels.iter().zip(&*open.shapes) {
+        if let Some(height) = shape.prominence() {
+            // These odds at the voxel's center are even at `BUMP` above its surroundings.
+            let halvings = (belief.edge_steepness * (BUMP - height)).clamp(-20.0, 20.0);
+            let odds = f32::powi(2.0, halvings.round() as i32);
+            belief.limit(voxel, ground, odds / (1.0 + odds));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! From class probabilities at sites to a label for every point.
+
+use super::belief::{Belief, Site};
+use crate::method::classes::{Classes, UNLABELED};
+use crate::method::ids::Id;
+use crate::method::scan::Scan;
+use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16, u32x16};
+
+/// What a site's points can be: ground, or its likeliest other class.
+#[derive(Clone, Copy, Debug, Default)]
+struct Choice {
+    z: f32,
+    ground: f32,
+    /// The other class's share of what is not ground.
+    share: f32,
+    other: u32,
+}
+
+/// One entry per point of the scan.
+#[derive(Clone, Debug, Default)]
+pub struct Labels {
+    /// A class's number, or 0 for an unlabeled point.
+    pub label: Vec<u8>,
+    /// The probability that the label is right; 0 for an unlabeled point.
+    pub confidence: Vec<f32>,
+    pub(crate) belief: Belief,
+    choices: Vec<Choice>,
+    class_count: usize,
+}
+
+impl Labels {
+    /// Entropy of the class probabilities around the point, divided by its largest possible value.
+    pub fn entropy(&self, point: usize) -> f32 {
+        let site = self.belief.site_of_point.get(point);
+        site.filter(|site| site.index() < self.belief.sites.len())
+            .map_or(1.0, |&site| {
+                let possible = self.belief.of(site).iter().filter(|&&p| p > 1e-4);
+                let nats: f32 = possible.map(|p| -p * p.ln()).sum();
+                (nats / (self.class_count as f32).ln()).clamp(0.0, 1.0)
+            })
+    }
+
+    /// Labels every point from its site. Ground must outweigh all other classes together.
+    pub(crate) fn decide(&mut self, workers: &Workers, classes: &Classes, scan: &Scan) {
+        const POINTS: usize = 8192;
+        self.class_count = classes.count();
+        let ground = classes.ground();
+        dispatch!(workers.level, _ => self.choose(classes.ground_index()));
+
+        let Self {
+            label,
+            confidence,
+            belief,
+            choices,
+            ..
+        } = self;
+        label.resize(scan.len(), UNLABELED);
+        confidence.resize(scan.len(), 0.0);
+        let rule = Rule {
+            choices,
+            ground: ground.unwrap_or(UNLABELED),
+            steepness: belief.edge_steepness,
+        };
+        let inputs = belief
+            .site_of_point
+            .chunks(POINTS)
+            .zip(scan.z.chunks(POINTS));
+        let outputs = label.chunks_mut(POINTS).zip(confidence.chunks_mut(POINTS));
+        workers.each(inputs.zip(outputs), |((sites, z), (label, confidence))| {
+            dispatch!(workers.level, simd => rule.apply(simd, sites, z, label, confidence));
+        });
+    }
+
+    #[inline(always)]
+    fn choose(&mut self, ground: Option<usize>) {
+        self.choices
+            .resize(self.belief.sites.len() + 1, Choice::default());
+        let rows = self.belief.probabilities.chunks_exact(self.belief.groups);
+        for ((choice, site), row) in self.choices.iter_mut().zip(&self.belief.sites).zip(rows) {
+            let row = row.as_flattened();
+            let (mut other, mut best) = (0, -1.0);
+            for (class, &probability) in row[..self.class_count].iter().enumerate() {
+                let probability = if Some(class) == ground {
+                    -1.0
+                } else {
+                    probability
+                };
+                other = std::hint::select_unpredictable(probability > best, class, other);
+                best = if probability > best {
+                    probability
+                } else {
+                    best
+                };
+            }
+            let ground = ground.map_or(0.0, |ground| row[ground]);
+            let share = best / (1.0 - ground).max(best).max(1e-9);
+            *choice = Choice {
+                z: site.z,
+                ground,
+                share,
+                other: other as u32 + 1,
+            };
+        }
+        self.choices[self.belief.sites.len()] = Choice::default();
+    }
+}
+
+struct Rule<'a> {
+    choices: &'a [Choice],
+    ground: u8,
+    /// How many times the odds of ground halve per meter above the site's center.
+    steepness: f32,
+}
+
+impl Rule<'_> {
+    #[inline(always)]
+    fn apply<S: Simd>(
+        &self,
+        simd: S,
+        sites: &[Id<Site>],
+        z: &[f32],
+        labels: &mut [u8],
+        confidences: &mut [f32],
+    ) {
+        let outputs = labels.chunks_mut(LANES).zip(confidences.chunks_mut(LANES));
+        for (batch, (sites, (labels, confidences))) in sites.chunks(LANES).zip(outputs).enumerate()
+        {
+            let (mut center, mut ground, mut share, mut other) =
+                ([0.0; LANES], [0.0; LANES], [0.0; LANES], [0; LANES]);
+            for (lane, &site) in sites.iter().enumerate() {
+                let choice = &self.choices[site.index()];
+                (center[lane], ground[lane], share[lane], other[lane]) =
+                    (choice.z, choice.ground, choice.share, choice.other);
+            }
+            let below =
+                f32x16::load_array(simd, center) - load_padded(simd, &z[batch * LANES..], 0.0);
+            let ground = f32x16::load_array(simd, ground);
+            let weight = ground * exp2((below * self.steepness).max_precise(-20.0).min(20.0));
+            let ground = weight / (weight + (-ground + 1.0).max(0.0));
+            let is_ground = ground.simd_gt(0.5);
+            let label = is_ground.select(
+                u32x16::splat(simd, self.ground.into()),
+                u32x16::load_array(simd, other),
+            );
+            let confidence =
+                is_ground.select(ground, (-ground + 1.0) * f32x16::load_array(simd, share));
+            store_some(labels, label.to_array().map(|label| label as u8));
+            store_some(confidences, confidence.to_array());
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! From a level scan to class probabilities at sites, and from those to a label for every point.
+
+pub mod belief;
+pub mod cascade;
+mod labels;
+pub mod paper;
+
+pub use labels::Labels;

@@ -1,0 +1,70 @@
+//! A level scan in, a label for every point out.
+
+use super::error::{Error, ErrorKind};
+use super::model::{Method, Model};
+use super::passes::Labels;
+use super::passes::cascade::Workspace;
+use super::scan::Scan;
+use super::simd::Workers;
+use super::stopwatch::Stopwatch;
+use anyhow::{Result, ensure};
+use std::sync::Arc;
+
+/// Labels scans one after another, reusing its buffers.
+pub struct Segmenter {
+    model: Arc<Model>,
+    workspace: Workspace,
+    pub workers: Workers,
+}
+
+impl Segmenter {
+    pub fn new(model: Arc<Model>, threads: usize) -> Result<Self> {
+        model.check()?;
+        Ok(Self {
+            model,
+            workspace: Workspace::default(),
+            workers: Workers::new(threads)?,
+        })
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    /// Labels a scan whose z axis points up and whose origin is within a few meters of the sensor.
+    pub fn label(
+        &mut self,
+        scan: &Scan,
+        labels: &mut Labels,
+        stopwatch: &mut Stopwatch,
+    ) -> Result<()> {
+        let Self {
+            model,
+            workspace,
+            workers,
+        } = self;
+        ensure!(
+            scan.y.len() == scan.len() && scan.z.len() == scan.len(),
+            "x, y and z differ in length"
+        );
+        ensure!(
+            !model.uses_intensity() || scan.intensity.len() == scan.len(),
+            Error::new(
+                ErrorKind::NoIntensity,
+                "the model was trained with intensity, and the cloud has none; use a model without"
+            )
+        );
+        workers.run(|| {
+            let (classes, belief) = (&model.classes, &mut labels.belief);
+            match &model.method {
+                Method::Cascade(cascade) => {
+                    cascade.infer(workers, classes, scan, workspace, belief, stopwatch)
+                }
+                Method::Paper(paper) => paper.infer(workers, classes, scan, belief, stopwatch)?,
+            }
+            labels.decide(workers, classes, scan);
+            stopwatch.lap("label points");
+            Ok(())
+        })
+    }
+}

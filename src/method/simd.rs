@@ -1,0 +1,167 @@
+//! Where kernels run: on which instruction set and on how many threads.
+//!
+//! Kernels use integer arithmetic or single IEEE operations in a fixed order, never a fused
+//! multiply-add, so labels are the same on every instruction set.
+
+use anyhow::{Result, ensure};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x8, f32x16, i32x16};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::LazyLock;
+
+pub const MAX_THREADS: usize = 256;
+
+/// How many values the wide kernels handle at once.
+pub const LANES: usize = 16;
+
+/// The instruction sets that this processor has, best first.
+pub fn instruction_sets() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let sets = [
+        ("avx512", best.as_avx512().map(Simd::level)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("sse2", best.as_sse2().map(Level::Sse2)),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let sets = [(
+        if cfg!(target_arch = "aarch64") {
+            "neon"
+        } else {
+            "portable"
+        },
+        Some(best),
+    )];
+    sets.into_iter()
+        .filter_map(|(name, level)| Some((name, level?)))
+        .collect()
+}
+
+/// The best instruction set, unless `SPINLABEL_INSTRUCTIONS` names another that is there.
+pub fn instruction_set() -> (&'static str, Level) {
+    static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
+        let (sets, wanted) = (
+            instruction_sets(),
+            std::env::var("SPINLABEL_INSTRUCTIONS").unwrap_or_default(),
+        );
+        *sets
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&wanted))
+            .unwrap_or(&sets[0])
+    });
+    *CHOSEN
+}
+
+pub fn level() -> Level {
+    instruction_set().1
+}
+
+pub struct Workers {
+    pub level: Level,
+    pool: Option<ThreadPool>,
+}
+
+impl Default for Workers {
+    fn default() -> Self {
+        Self {
+            level: level(),
+            pool: None,
+        }
+    }
+}
+
+impl Workers {
+    pub fn new(threads: usize) -> Result<Self> {
+        ensure!(
+            (1..=MAX_THREADS).contains(&threads),
+            "threads must be 1 to {MAX_THREADS}, not {threads}"
+        );
+        let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
+        Ok(Self {
+            pool: pool.transpose()?,
+            ..Self::default()
+        })
+    }
+
+    /// Runs `work` on one of the threads, where it can hand out jobs without being put to sleep.
+    pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match &self.pool {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+
+    pub fn join(&self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+        match &self.pool {
+            Some(pool) => pool.join(first, second),
+            None => (first(), second()),
+        };
+    }
+
+    pub fn each<J: Send>(&self, jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync + Send) {
+        match &self.pool {
+            Some(pool) => {
+                let jobs: Vec<J> = jobs.collect();
+                pool.install(|| jobs.into_par_iter().for_each(work));
+            }
+            None => jobs.for_each(work),
+        }
+    }
+}
+
+/// 2 to the power `x`, within 0.01 %, for `x` in -126..127.
+#[inline(always)]
+pub fn exp2<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    let whole = x.floor();
+    let part = x - whole;
+    let power: f32x16<S> = ((whole.to_int::<i32x16<S>>() + 127) << 23).bitcast();
+    power * (((part * 0.078_024_5 + 0.226_067_2) * part + 0.695_833_5) * part + 0.999_925_2)
+}
+
+/// Up to [`LANES`] values, followed by `padding`.
+#[inline(always)]
+pub fn load_padded<S: Simd>(simd: S, values: &[f32], padding: f32) -> f32x16<S> {
+    match values.first_chunk() {
+        Some(whole) => f32x16::load_array_ref(simd, whole),
+        None => {
+            let mut padded = [padding; LANES];
+            padded[..values.len()].copy_from_slice(values);
+            f32x16::load_array(simd, padded)
+        }
+    }
+}
+
+/// As many of the values as `destination` has room for.
+#[inline(always)]
+pub fn store_some<T: Copy>(destination: &mut [T], values: [T; LANES]) {
+    match destination.first_chunk_mut() {
+        Some(whole) => *whole = values,
+        None => destination.copy_from_slice(&values[..destination.len()]),
+    }
+}
+
+/// Empties a buffer and fills it with `length` copies of `value`, keeping its memory.
+pub fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
+    buffer.clear();
+    buffer.resize(length, value);
+}
+
+/// Replaces each half's eight values by their sum.
+#[inline(always)]
+pub fn sum_of_eights<S: Simd>(values: f32x16<S>) -> f32x16<S> {
+    let values = values + values.slide_within_blocks::<2>(values);
+    let values = values + values.slide_within_blocks::<1>(values);
+    let (low, high) = values.split();
+    values
+        + low
+            .rotate_elements_left::<4>()
+            .combine(high.rotate_elements_left::<4>())
+}
+
+/// Adds eight terms to eight sums.
+#[inline(always)]
+pub fn add<S: Simd>(sums: &mut [f32; 8], terms: f32x8<S>) {
+    (f32x8::load_array_ref(terms.simd, sums) + terms).store_array(sums);
+}

@@ -1,0 +1,72 @@
+//! What is kept from scan to scan: their chain of poses, the history and the registered window.
+
+use super::leveler::Leveler;
+use super::notices::{Notices, Problem};
+use crate::method::classes::Classes;
+use crate::method::history::History;
+use crate::method::passes::Labels;
+use crate::robot::odometry::{Odometry, Step};
+use crate::robot::settings::Settings;
+use crate::robot::window::Window;
+
+pub(super) struct Memory {
+    odometry: Odometry,
+    history: History,
+    /// The chain of poses that the history's scans belong to.
+    history_chain: u64,
+    pub window: Window,
+    /// The current scan's place, once something has needed it.
+    step: Option<Step>,
+    is_in_window: bool,
+}
+
+impl Memory {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            odometry: Odometry::default(),
+            history: History::new(settings.history),
+            history_chain: 0,
+            window: Window::default(),
+            step: None,
+            is_in_window: false,
+        }
+    }
+
+    pub fn begin_scan(&mut self) {
+        (self.step, self.is_in_window) = (None, false);
+    }
+
+    pub fn forget(&mut self) {
+        self.odometry.reset();
+    }
+
+    /// Places the current scan among the earlier ones, unless that is done.
+    pub fn place(&mut self, leveler: &Leveler, matching: bool, notices: &mut Notices) {
+        if self.step.is_none() {
+            let step = self
+                .odometry
+                .step(&leveler.scan, &leveler.placement, matching);
+            if self.step.insert(step).is_degenerate {
+                notices.raise(Problem::Degenerate);
+            }
+        }
+    }
+
+    /// Improves the labels of a scan that has been placed.
+    pub fn refine(&mut self, classes: &Classes, leveler: &Leveler, labels: &mut Labels) {
+        let step = self.step.expect("the scan was placed");
+        if std::mem::replace(&mut self.history_chain, step.chain) != step.chain {
+            self.history.clear();
+        }
+        self.history
+            .refine(classes, &leveler.scan, &step.pose, labels);
+    }
+
+    /// Adds a scan that has been placed to the window, unless that is done.
+    pub fn register(&mut self, leveler: &Leveler, labels: &Labels, length: usize) {
+        if !std::mem::replace(&mut self.is_in_window, true) {
+            let step = self.step.expect("the scan was placed");
+            self.window.push(&leveler.scan, labels, &step, length);
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! The state machine that turns poses, transforms and sweeps into labels.
+//!
+//! All it knows of time is the stamps, so every shell gives the same labels for the same messages.
+//! A [`Queue`] holds back the sweeps whose poses have not come yet.
+
+mod leveler;
+mod memory;
+mod notices;
+mod queue;
+mod status;
+
+use super::locate::Locator;
+use super::pose::{Pose, Transform};
+use super::settings::Settings;
+use super::stamp::{Header, Stamp, after, seconds};
+use super::sweep::Sweep;
+use super::window::Entry;
+use crate::method::classes::{Classes, UNLABELED};
+use crate::method::model::Model;
+use crate::method::passes::Labels;
+use crate::method::scan::Scan;
+use crate::method::segmenter::Segmenter;
+use crate::method::stopwatch::Stopwatch;
+use anyhow::Result;
+use leveler::Leveler;
+use memory::Memory;
+use notices::{Notices, Problem};
+pub use queue::{MAX_QUEUE, Queue};
+pub use status::{Notice, Status, UpSource};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A stream of poses that is this many seconds later than `pose_wait` allows has stopped.
+const SILENCE: f64 = 0.5;
+
+pub struct Engine {
+    settings: Settings,
+    locator: Locator,
+    /// Whether the leveler still has the sweep that a queue gave it, decoded.
+    is_holding: bool,
+    /// The stamp of the latest labeled sweep, unless time has since jumped back.
+    previous: Option<Stamp>,
+    leveler: Leveler,
+    segmenter: Segmenter,
+    labels: Labels,
+    memory: Memory,
+    status: Status,
+    notices: Notices,
+    bad_transform: Option<String>,
+    stopwatch: Stopwatch,
+}
+
+impl Engine {
+    /// Uses `model`, whichever the settings name.
+    pub fn new(settings: Settings, model: Arc<Model>) -> Result<Self> {
+        settings.check()?;
+        Ok(Self {
+            segmenter: Segmenter::new(model, settings.threads)?,
+            memory: Memory::new(&settings),
+            settings,
+            locator: Locator::default(),
+            is_holding: false,
+            previous: None,
+            leveler: Leveler::default(),
+            labels: Labels::default(),
+            status: Status::default(),
+            notices: Notices::default(),
+            bad_transform: None,
+            stopwatch: Stopwatch::default(),
+        })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        self.segmenter.model()
+    }
+
+    pub fn classes(&self) -> &Classes {
+        &self.model().classes
+    }
+
+    /// Applies new settings and a model, or says why not and keeps the old ones. Poses stay.
+    pub fn reconfigure(&mut self, settings: Settings, model: Arc<Model>) -> Result<()> {
+        settings.check()?;
+        let is_new_model = !Arc::ptr_eq(&model, self.model());
+        if is_new_model || settings.threads != self.settings.threads {
+            self.segmenter = Segmenter::new(model, settings.threads)?;
+        }
+        if is_new_model || settings != self.settings {
+            self.memory = Memory::new(&settings);
+            self.leveler.forget();
+            self.is_holding = false;
+            self.settings = settings;
+        }
+        Ok(())
+    }
+
+    /// Forgets all poses and scans, as for another drive.
+    pub fn restart(&mut self) {
+        (self.locator, self.previous) = Default::default();
+    }
+
+    pub fn push_pose(&mut self, pose: &Pose) {
+        self.locator.push_pose(pose);
+    }
+
+    pub fn push_transform(&mut self, transform: &Transform, is_static: bool) {
+        if let Err(error) = self.locator.push_transform(transform, is_static) {
+            self.bad_transform = Some(format!("{error:#}"));
+        }
+    }
+
+    /// Labels a sweep at once, with the poses there are.
+    pub fn label(&mut self, sweep: Sweep) -> Result<()> {
+        self.decode(sweep)?;
+        self.run(sweep, false)
+    }
+
+    /// The labels of the latest sweep.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// Its points as they were labeled: deskewed, with z up, and NaN for misses and the body.
+    pub fn level_scan(&self) -> &Scan {
+        &self.leveler.scan
+    }
+
+    /// Adds it to the window of registered scans, and returns them all.
+    pub fn window(&mut self) -> (Header, impl Iterator<Item = Entry>) {
+        let Self {
+            settings,
+            leveler,
+            memory,
+            ..
+        } = self;
+        memory.place(leveler, settings.scan_matching, &mut self.notices);
+        memory.register(leveler, &self.labels, settings.window);
+        memory.window.scans(&leveler.placement)
+    }
+
+    pub fn status(&self) -> Status {
+        Status {
+            registered_origin: self.memory.window.origin(),
+            notices: self.notices.current.clone(),
+            ..self.status
+        }
+    }
+
+    /// How long each stage took on the latest sweep.
+    pub fn stage_times(&self) -> &[(&'static str, Duration)] {
+        self.stopwatch.laps()
+    }
+
+    /// Decodes a sweep that may have to wait.
+    fn hold(&mut self, sweep: Sweep) -> Result<()> {
+        let stamp = sweep.header.stamp;
+        if let Some(previous) = self.previous.take_if(|previous| stamp < *previous) {
+            // A bag looped or a simulator restarted. Poses of the run before must not serve.
+            self.locator
+                .forget_after(after(previous, -0.3).max(after(stamp, 0.3)));
+        }
+        self.decode(sweep)?;
+        self.is_holding = true;
+        Ok(())
+    }
+
+    /// Whether a better pose for the held sweep may yet come.
+    fn awaits_pose(&mut self, sweep: Sweep) -> bool {
+        let settings = &self.settings;
+        match self.locator.locate(sweep.header, settings) {
+            Ok(motion) => motion.newest().is_some_and(|newest| {
+                // The offset of the last point is an `f32`, which may round it a little late.
+                let lag = seconds(newest, self.leveler.end(sweep, settings));
+                (1e-6..settings.pose_wait + SILENCE).contains(&lag)
+            }),
+            // The very first sweep may be ahead of the first pose, or of the mount.
+            Err(_) => {
+                self.previous.is_none()
+                    && !(settings.pose_topic.is_empty() && settings.fixed_frame.is_empty())
+            }
+        }
+    }
+
+    fn decode(&mut self, sweep: Sweep) -> Result<()> {
+        self.is_holding = false;
+        self.stopwatch.restart();
+        let with_intensity = self.model().uses_intensity();
+        self.leveler.decode(sweep, &self.settings, with_intensity)?;
+        self.stopwatch.lap("decode");
+        Ok(())
+    }
+
+    /// Takes a decoded sweep through the method.
+    fn run(&mut self, sweep: Sweep, expects_pose: bool) -> Result<()> {
+        self.is_holding = false;
+        self.stopwatch.resume();
+        self.begin_scan(sweep.header.stamp, expects_pose);
+        let Self {
+            settings,
+            leveler,
+            labels,
+            memory,
+            notices,
+            stopwatch,
+            ..
+        } = self;
+
+        leveler.level(sweep, &self.locator, settings, &mut self.status, notices);
+        stopwatch.lap("register");
+        self.segmenter.label(&leveler.scan, labels, stopwatch)?;
+        if settings.history > 0 {
+            memory.place(
+                leveler,
+                settings.scan_matching && sweep.place.is_none(),
+                notices,
+            );
+            memory.refine(&self.segmenter.model().classes, leveler, labels);
+            stopwatch.lap("history");
+        }
+        if settings.min_confidence > 0.0 {
+            unlabel_unsure(labels, settings.min_confidence as f32);
+        }
+        Ok(())
+    }
+
+    fn begin_scan(&mut self, stamp: Stamp, expects_pose: bool) {
+        self.notices.begin_scan(expects_pose);
+        self.memory.begin_scan();
+        let (previous, points) = (self.previous.replace(stamp), self.leveler.scan.len());
+        match previous.map(|previous| seconds(previous, stamp)) {
+            None | Some(..=0.0) => {
+                self.memory.forget();
+                self.leveler.forget();
+            }
+            Some(..0.02) if (1..2000).contains(&points) => {
+                self.notices.raise(Problem::Slivers(points))
+            }
+            _ => {}
+        }
+        if let Some(why) = self.bad_transform.take() {
+            self.notices.raise(Problem::BadTransform(why));
+        }
+    }
+}
+
+fn unlabel_unsure(labels: &mut Labels, threshold: f32) {
+    for (label, confidence) in labels.label.iter_mut().zip(&mut labels.confidence) {
+        if *confidence < threshold {
+            (*label, *confidence) = (UNLABELED, 0.0);
+        }
+    }
+}

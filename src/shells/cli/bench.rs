@@ -1,0 +1,31 @@
+//! `spinlabel bench`.
+
+use super::options::{Options, Printing};
+use super::progress::watch;
+use crate::jobs::bench::bench;
+use anyhow::Result;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A bag, a cloud file, a folder of them, or a KITTI sequence
+    input: PathBuf,
+    /// How many scans to time, going round the input as often as needed
+    #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    scans: u32,
+    /// A bag's PointCloud2 topic [default: the only one]
+    #[arg(long, value_name = "TOPIC")]
+    cloud_topic: Option<String>,
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (settings, scans) = (args.options.setup()?.settings, args.scans.into());
+    let timing = watch("Timing", |progress| {
+        bench(&args.input, args.cloud_topic, settings, scans, progress)
+    })?;
+    args.printing.show(&timing, &timing)
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    spinlabel::run_command(std::env::args_os()).into()
+}

@@ -1,0 +1,99 @@
+//! Options that several commands share.
+
+use super::print;
+use crate::jobs::setup::Setup;
+use crate::jobs::source::Topics;
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::Value;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A built-in model's name, or a model file
+    #[arg(long, value_name = "NAME|FILE")]
+    model: Option<String>,
+    /// Threads that label a scan
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Also use this many earlier scans [default: 0]
+    #[arg(long, value_name = "N")]
+    history: Option<usize>,
+    #[command(flatten)]
+    config: Config,
+}
+
+#[derive(clap::Args)]
+pub struct Config {
+    /// A ROS 2 parameter file, such as config/spinlabel.yaml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The node whose parameters to take from it [default: the one it names, or /spinlabel]
+    #[arg(long, value_name = "NAME", requires = "config")]
+    node: Option<String>,
+}
+
+impl Options {
+    pub fn setup(&self) -> Result<Setup> {
+        let changes = [
+            ("model", self.model.clone().map(Value::from)),
+            ("threads", self.threads.map(Value::from)),
+            ("history", self.history.map(Value::from)),
+        ];
+        let given = |(name, value): (&str, Option<Value>)| Some((name.to_owned(), value?));
+        self.config.setup(changes.into_iter().filter_map(given))
+    }
+}
+
+impl Config {
+    pub fn setup(&self, changes: impl IntoIterator<Item = (String, Value)>) -> Result<Setup> {
+        let setup = Setup::new(self.config.as_deref(), self.node.as_deref(), changes)?;
+        (setup.warnings.iter()).for_each(|warning| tracing::warn!("{warning}"));
+        Ok(setup)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TopicOptions {
+    /// A bag's PointCloud2 topic [default: the only one]
+    #[arg(long, value_name = "TOPIC")]
+    cloud_topic: Option<String>,
+    /// A bag's INS topic, or `none` [default: the only one]
+    #[arg(long, value_name = "TOPIC")]
+    pose_topic: Option<String>,
+}
+
+impl From<TopicOptions> for Topics {
+    fn from(options: TopicOptions) -> Self {
+        Self {
+            cloud: options.cloud_topic,
+            pose: options.pose_topic,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Printing {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Printing {
+    pub fn show(&self, text: impl std::fmt::Display, json: impl serde::Serialize) -> Result<()> {
+        match self.json {
+            true => print(serde_json::to_string_pretty(&json)?),
+            false => print(text),
+        }
+    }
+}
+
+/// Parses one of these names into its value.
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(move |given| {
+        let found = choices.iter().find(|(name, _)| *name == given);
+        found.map(|(_, value)| *value).ok_or("it is none of them")
+    })
+}

@@ -1,0 +1,39 @@
+//! `spinlabel render`.
+
+use super::options::{Options, TopicOptions};
+use super::print;
+use super::progress::watch;
+use crate::jobs::render::render;
+use anyhow::Result;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A cloud file, a folder of them, a KITTI sequence or a bag
+    input: PathBuf,
+    /// The picture to write
+    #[arg(short, long, value_name = "FILE.png")]
+    output: PathBuf,
+    /// Which scan of a folder, sequence or bag, counted from 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    scan: usize,
+    #[command(flatten)]
+    topics: TopicOptions,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (setup, topics) = (args.options.setup()?, args.topics.into());
+    watch("Labeling", |progress| {
+        render(
+            &args.input,
+            args.scan,
+            &args.output,
+            &topics,
+            &setup,
+            progress,
+        )
+    })?;
+    print(format_args!("Wrote {}", args.output.display()))
+}

@@ -1,0 +1,220 @@
+//! `spinlabel train`.
+
+use super::{print, progress};
+use crate::formats::class_file::read_classes;
+use crate::formats::files::{
+    Inputs, {self},
+};
+use crate::formats::model_file::load_model;
+use crate::jobs::eval::eval;
+use crate::jobs::setup::Setup;
+use crate::learning::train::{Corpus, Recipe, train};
+use crate::method::classes::Classes;
+use crate::method::model::Model;
+use crate::method::simd::MAX_THREADS;
+use anyhow::{Context, Result, ensure};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// The share of simulated scans when the classes are the standard ones.
+const SIMULATED: f64 = 0.75;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// KITTI-style sequences, or PCD and PLY files (or folders of them) with a label field
+    #[arg(value_name = "SEQUENCE", required_unless_present = "simulated")]
+    sequences: Vec<PathBuf>,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// A YAML file of class names, colors and ids [default: the standard seven, with SemanticKITTI's ids]
+    #[arg(long, value_name = "FILE")]
+    classes: Option<PathBuf>,
+    /// Adapt this model instead of starting from nothing
+    #[arg(long, visible_alias = "model", value_name = "NAME|FILE", conflicts_with_all = ["paper", "intensity"])]
+    from: Option<String>,
+    /// Use the paper's recipe and, without --classes, its four classes
+    #[arg(long, conflicts_with_all = ["intensity", "simulated", "effort"])]
+    paper: bool,
+    /// Also learn from intensity. The model then refuses clouds without it
+    #[arg(long)]
+    intensity: bool,
+    /// The share of simulated scans, 0 to 1 [default: 0.75; 0 with other class names or --intensity]
+    #[arg(long, value_name = "SHARE")]
+    simulated: Option<f64>,
+    /// Score the model on these sequences, which it must not be trained on
+    #[arg(long, num_args = 1.., value_name = "SEQUENCE")]
+    validate: Vec<PathBuf>,
+    /// Scales the number of training rows, and with it time and memory
+    #[arg(long, default_value_t = 1.0)]
+    effort: f32,
+    /// The same inputs and seed give the same file
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Threads that describe scans [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
+    threads: Option<u16>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    ensure!(
+        (0.001..=3.0).contains(&args.effort),
+        "--effort must be from 0.001 to 3"
+    );
+    ensure!(
+        !args.sequences.is_empty() || args.simulated == Some(1.0),
+        "give labeled sequences, or --simulated 1"
+    );
+    args.check_paths()?;
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(args.threads.unwrap_or(0).into());
+    let model = threads.build()?.install(|| args.train())?;
+    files::write_whole(&args.output, &model.to_bytes()?)?;
+    print(format_args!(
+        "wrote {}, trained on {}",
+        args.output.display(),
+        model.provenance
+    ))?;
+    if args.validate.is_empty() {
+        return print(
+            "To know how it does on places it never saw, hold sequences out with --validate.",
+        );
+    }
+    let (setup, topics) = (Setup::default(), Default::default());
+    let report = progress::watch("Scoring", |progress| {
+        eval(
+            &args.validate,
+            &topics,
+            &setup,
+            Arc::new(model),
+            None,
+            progress,
+        )
+    })?;
+    print(format_args!("\nOn the held-out sequences:\n{report}"))
+}
+
+impl Args {
+    /// Refuses, before any long work, what would fail or mislead after it.
+    fn check_paths(&self) -> Result<()> {
+        let scans = |sequences: &[PathBuf]| -> Result<Vec<PathBuf>> {
+            Ok(sequences
+                .iter()
+                .map(|path| files::cloud_paths(path))
+                .collect::<Result<Vec<_>>>()?
+                .concat())
+        };
+        let (training, held_out) = (scans(&self.sequences)?, scans(&self.validate)?);
+        for scan in &held_out {
+            let has_labels = files::read_truth(scan, &files::read_cloud(scan)?)?.is_some();
+            ensure!(
+                has_labels,
+                "{} has no labels to validate against",
+                scan.display()
+            );
+        }
+        let trained_on = Inputs::new(&training);
+        if let Some(shared) = held_out
+            .iter()
+            .find(|scan| trained_on.refuse(scan).is_err())
+        {
+            anyhow::bail!(
+                "{} is given both to train and to validate on",
+                shared.display()
+            );
+        }
+        ensure!(
+            !self.output.is_dir(),
+            "{} is a folder; name the model file",
+            self.output.display()
+        );
+        if !self.output.exists() {
+            let try_writing = || {
+                let (builder, folder) = files::staging(&self.output, 0o600)?;
+                anyhow::Ok(builder.tempfile_in(folder)?)
+            };
+            try_writing().with_context(|| format!("cannot write {}", self.output.display()))?;
+        }
+        let others = self
+            .classes
+            .iter()
+            .cloned()
+            .chain(self.from.iter().map(PathBuf::from));
+        files::refuse_overwrite(
+            &self.output,
+            training.into_iter().chain(held_out).chain(others),
+        )
+    }
+
+    fn train(&self) -> Result<Model> {
+        let base = self.from.as_deref().map(load_model).transpose()?;
+        let classes = match (&self.classes, &base) {
+            (Some(path), _) => read_classes(path)?,
+            (None, Some(base)) => base.classes.clone(),
+            (None, None) if self.paper => Classes::paper(),
+            (None, None) => Classes::standard(),
+        };
+        let intensity = self.intensity || base.as_ref().is_some_and(Model::uses_intensity);
+        let names = |classes: &Classes| {
+            classes
+                .iter()
+                .map(|(_, class)| class.name.to_lowercase())
+                .collect::<Vec<_>>()
+        };
+        let is_standard = names(&classes) == names(&Classes::standard());
+        let simulated = self
+            .simulated
+            .unwrap_or(if is_standard && !intensity && !self.paper {
+                SIMULATED
+            } else {
+                0.0
+            });
+        let recipe = match base {
+            Some(base) => {
+                let needed = names(&base.classes);
+                ensure!(
+                    names(&classes) == needed,
+                    "to adapt a model, the classes must be its own, in order: {}",
+                    needed.join(", ")
+                );
+                Recipe::Adapt {
+                    base,
+                    effort: self.effort,
+                }
+            }
+            None if self.paper => Recipe::Paper,
+            None => Recipe::Cascade {
+                effort: self.effort,
+            },
+        };
+
+        let bar = progress::bar("", 1000);
+        let progress = |stage: &str, done: f32| {
+            if bar.message() != stage {
+                bar.reset();
+                bar.set_message(stage.to_owned());
+            }
+            bar.set_position((done * 1000.0) as u64);
+        };
+        let corpus = Corpus::open(
+            &self.sequences,
+            classes,
+            simulated,
+            intensity,
+            self.seed,
+            &progress,
+        )?;
+        for (name, is_simulated) in corpus
+            .absent_classes()
+            .into_iter()
+            .filter(|_| !self.sequences.is_empty())
+        {
+            let outcome = if is_simulated {
+                "is learned from simulated scans alone"
+            } else {
+                "cannot be learned; check its ids"
+            };
+            bar.suspend(|| tracing::warn!("class `{name}` has no examples, so it {outcome}"));
+        }
+        train(&corpus, &recipe, &progress).context("cannot train")
+    }
+}

@@ -1,0 +1,195 @@
+//! The labeler and the bag job, for `python/spinlabel`.
+//!
+//! Everything here converts arguments and results, and does its work without the GIL.
+
+use crate::formats::bag::{
+    Storage, WriteOptions, {self},
+};
+use crate::formats::cloud::Datatype;
+use crate::jobs::label;
+use crate::jobs::labeler::{
+    Rows, {self},
+};
+use crate::jobs::setup::Setup;
+use crate::jobs::source::Topics;
+use crate::method::classes::UNLABELED;
+use crate::method::error::ErrorKind;
+use crate::robot::pose::Matrix;
+use anyhow::{Context, Result, anyhow};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use serde_json::{Map, Value};
+use std::io;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// Taking the GIL can mean a wait, so a bag looks for Ctrl-C and reports progress only this often.
+const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
+
+/// A parameter file, the node to read it for, and a JSON object of changes.
+#[derive(FromPyObject)]
+pub struct Options(Option<PathBuf>, Option<String>, String);
+
+impl Options {
+    fn setup(&self) -> Result<Setup> {
+        let changes: Map<String, Value> = serde_json::from_str(&self.2)?;
+        Setup::new(self.0.as_deref(), self.1.as_deref(), changes)
+    }
+}
+
+#[pyclass(frozen, module = "spinlabel._native")]
+pub struct Labeler {
+    /// Names and colors by label.
+    #[pyo3(get)]
+    classes: Vec<(String, (u8, u8, u8))>,
+    /// About the parameter file.
+    #[pyo3(get)]
+    warnings: Vec<String>,
+    labeler: Mutex<labeler::Labeler>,
+}
+
+/// Labels, confidences, the up-vector, its source, and notices.
+type Outcome = (Array<u8>, Array<f32>, [f64; 3], String, Vec<String>);
+type Array<T> = Py<PyArray1<T>>;
+
+#[pymethods]
+impl Labeler {
+    #[new]
+    fn new(py: Python, options: Options) -> PyResult<Self> {
+        detached(py, || {
+            let Setup {
+                settings, warnings, ..
+            } = options.setup()?;
+            let labeler = labeler::Labeler::new(settings)?;
+            let classes = labeler.classes();
+            let class = |label| (classes.name(label).into(), classes.color(label).into());
+            Ok(Self {
+                classes: (UNLABELED..=classes.count() as u8).map(class).collect(),
+                warnings,
+                labeler: Mutex::new(labeler),
+            })
+        })
+    }
+
+    /// Labels rows of `step` bytes that each begin with `columns` numbers of `size` bytes.
+    fn label(
+        &self,
+        py: Python,
+        rows: PyReadonlyArray1<u8>,
+        layout: (usize, usize, usize, bool),
+        pose: Option<Matrix>,
+    ) -> PyResult<Outcome> {
+        let (bytes, (step, columns, size, is_bigendian)) = (rows.as_slice()?, layout);
+        let datatype = match size {
+            4 => Datatype::F32,
+            _ => Datatype::F64,
+        };
+        let rows = Rows {
+            bytes,
+            step,
+            columns,
+            datatype,
+            is_bigendian,
+        };
+        let labeled = detached(py, || {
+            let labeler = self.labeler.lock();
+            let mut labeler = labeler.map_err(|_| anyhow!("this labeler has crashed before"))?;
+            Ok(labeler.label_rows(rows, pose.as_ref())?)
+        })?;
+        Ok((
+            labeled.labels.into_pyarray(py).unbind(),
+            labeled.confidences.into_pyarray(py).unbind(),
+            labeled.up,
+            labeled.up_source.to_string(),
+            labeled.notices.iter().map(ToString::to_string).collect(),
+        ))
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct BagOptions {
+    cloud_topic: Option<String>,
+    pose_topic: Option<String>,
+    labeled_topic: Option<String>,
+    labeled_only: bool,
+    storage: Option<String>,
+    force: bool,
+}
+
+impl BagOptions {
+    fn parse(self) -> Result<label::bag::Options> {
+        let parse = |name: String| {
+            let found =
+                (Storage::ALL.into_iter()).find(|(known, _)| known.eq_ignore_ascii_case(&name));
+            let storage = found.map(|(_, storage)| storage);
+            storage.with_context(|| format!("`{name}` is not mcap, mcap-zstd or sqlite3"))
+        };
+        Ok(label::bag::Options {
+            topics: Topics {
+                cloud: self.cloud_topic,
+                pose: self.pose_topic,
+            },
+            labeled_topic: self.labeled_topic,
+            labeled_only: self.labeled_only,
+            write: WriteOptions {
+                storage: self.storage.map(parse).transpose()?,
+                replace: self.force,
+            },
+        })
+    }
+}
+
+/// Returns the report as JSON.
+#[pyfunction]
+pub fn label_bag(
+    py: Python,
+    input: PathBuf,
+    output: PathBuf,
+    options: Options,
+    bag_options: BagOptions,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<String> {
+    let mut due = Instant::now();
+    let mut watch = |done, total| {
+        if Instant::now() < due && (done != total || total == 0) {
+            return Ok(());
+        }
+        due = Instant::now() + PROGRESS_PERIOD;
+        Python::attach(|py| {
+            py.check_signals()?;
+            if let Some(progress) = &progress {
+                progress.call1(py, (done, total))?;
+            }
+            Ok(())
+        })
+    };
+    detached(py, || {
+        let (setup, options) = (options.setup()?, bag_options.parse()?);
+        let mut report = label::bag::label(&input, &output, &setup, &options, &mut watch)?;
+        report.warnings.extend(setup.warnings);
+        // The caller has the path, and JSON cannot hold every one.
+        report.output.clear();
+        Ok(serde_json::to_string(&report)?)
+    })
+}
+
+#[pyfunction]
+pub fn is_bag(path: PathBuf) -> bool {
+    bag::is_bag(&path)
+}
+
+/// Runs `work` without the GIL. The system's errors become `OSError`, and ours `ValueError`.
+fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
+    py.detach(work).map_err(|error| {
+        error.downcast::<PyErr>().unwrap_or_else(|error| {
+            let message = format!("{error:#}");
+            match ErrorKind::of(&error) {
+                Some(ErrorKind::Io(kind)) => io::Error::new(kind, message).into(),
+                _ => PyValueError::new_err(message),
+            }
+        })
+    })
+}
