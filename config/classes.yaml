@@ -1,10 +1,10 @@
 # The standard classes, with SemanticKITTI's ids. Copy this file for `spinlabel train --classes`.
 #
 # A class's label is its place in the list, from 1. `ids` are the numbers that mean the class in
-# your training data; the first is written to .label files. The class named `ground` is ground, and
-# every other point is an obstacle.
+# your training data; the first is written to .label files. Any number of classes can say
+# `ground: true`, and every other point is an obstacle.
 classes:
-  - {name: ground, color: [150, 80, 200], ids: [40, 44, 48, 49, 60, 72]}
+  - {name: ground, color: [150, 80, 200], ids: [40, 44, 48, 49, 60, 72], ground: true}
   - {name: vehicle, color: [250, 215, 30], ids: [10, 13, 16, 18, 20, 252, 256, 257, 258, 259]}
   - {name: building, color: [50, 110, 245], ids: [50]}
   - {name: vegetation, color: [50, 180, 70], ids: [70, 71]}

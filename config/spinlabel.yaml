@@ -14,7 +14,7 @@
     fixed_frame: ""
     # The frame whose pose is sent. "" takes it from the message, or else base_link.
     ins_frame: ""
-    # enu, ned, or auto: ned where a frame's name ends in _ned.
+    # enu, ned, or auto: ned where a frame's name ends in _ned or the scans turn that way.
     pose_convention: auto
     # Seconds that a scan waits for a late pose.
     pose_wait: 0.2
@@ -27,6 +27,8 @@
     firing_order_times: false
     # Seconds per revolution, for firing_order_times.
     scan_period: 0.1
+    # For firing_order_times: the stamp is the first firing's, as RoboSense's is, not the last's.
+    stamped_at_start: false
 
     # Scans in ~/registered.
     window: 5

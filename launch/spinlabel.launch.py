@@ -33,6 +33,7 @@ ARGUMENTS = [
     ("config", str(CONFIG / "spinlabel.yaml"), "A parameter file"),
     ("name", "spinlabel", "The node's name"),
     ("namespace", "", "The node's namespace"),
+    ("tf_namespace", "", "Where tf and tf_static are, as in /robot1; by default a bag's, or /"),
     ("rviz", "false", "Show the labels in rviz"),
     ("frame", "", "rviz's fixed frame; by default the bag's lidar frame, or velodyne"),
     ("bag", "", "A ROS 2 bag to play"),
@@ -57,9 +58,11 @@ def start(context: LaunchContext) -> list[Any]:
         raise FileNotFoundError(f"there is no parameter file {config}")
 
     overrides, frame, player = parameter_overrides(given), given["frame"], []
+    tf_namespace = given["tf_namespace"]
     if given["bag"]:
         bag = Path(given["bag"]).expanduser().absolute()
-        topics, lidar_frame = read_bag(bag, config, overrides)
+        topics, lidar_frame, bag_tf = read_bag(bag, config, overrides)
+        tf_namespace = tf_namespace or bag_tf
         overrides, frame = {"use_sim_time": True, **overrides, **topics}, frame or lidar_frame
         # The delay lets the node find the player's topics before the first message.
         command = ["ros2", "bag", "play", str(bag), "--delay", "2", "--rate", given["rate"]]
@@ -69,6 +72,8 @@ def start(context: LaunchContext) -> list[Any]:
             ExecuteProcess(cmd=[*command, "--clock", "100"], output="screen"),
         ]
 
+    prefix = f"/{tf_namespace.strip('/')}".rstrip("/")
+    tf = [(f"/{it}", f"{prefix}/{it}") for it in ("tf", "tf_static") if prefix]
     # Without its type, launch would read a frame named 1 or a topic named "" as YAML.
     typed = {
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
@@ -80,6 +85,7 @@ def start(context: LaunchContext) -> list[Any]:
         name=given["name"],
         namespace=given["namespace"],
         parameters=[config, typed] if typed else [config],
+        remappings=tf,
         output="screen",
         on_exit=Shutdown(),
     )
@@ -89,7 +95,7 @@ def start(context: LaunchContext) -> list[Any]:
         executable="rviz2",
         namespace=given["namespace"],
         arguments=["-d", str(CONFIG / "spinlabel.rviz"), "-f", frame or "velodyne"],
-        remappings=[(f"spinlabel/{it}", f"{given['name']}/{it}") for it in outputs],
+        remappings=[(f"spinlabel/{it}", f"{given['name']}/{it}") for it in outputs] + tf,
         parameters=[{"use_sim_time": overrides.get("use_sim_time", False)}],
         output="screen",
         condition=IfCondition(given["rviz"]),
@@ -111,8 +117,8 @@ def parameter_overrides(given: dict[str, str]) -> dict[str, Any]:
     return overrides
 
 
-def read_bag(bag: Path, config: Path, overrides: dict[str, Any]) -> tuple[dict[str, str], str]:
-    """The topics that `spinlabel label` would choose, and the frame of the clouds."""
+def read_bag(bag: Path, config: Path, overrides: dict[str, Any]) -> tuple[dict[str, str], str, str]:
+    """The topics that `spinlabel label` would choose, the clouds' frame, and tf's namespace."""
     if not bag.exists():
         raise FileNotFoundError(f"there is no bag {bag}")
     command = [str(CLI), "info", str(bag), "--json", "--config", str(config)]
@@ -130,7 +136,8 @@ def read_bag(bag: Path, config: Path, overrides: dict[str, Any]) -> tuple[dict[s
     cloud_topic = "/" + topics["cloud_topic"].lstrip("/")
     if cloud_topic not in frames:
         raise RuntimeError(f"choose cloud_topic:= among the clouds of {bag}: {list(frames)}")
-    return {**topics, "cloud_topic": cloud_topic}, frames[cloud_topic]
+    tf_namespace = info["tf_topics"][0].rpartition("/")[0] if info["tf_topics"] else ""
+    return {**topics, "cloud_topic": cloud_topic}, frames[cloud_topic], tf_namespace
 
 
 def large_cloud_profile(context: LaunchContext) -> list[Any]:

@@ -3,6 +3,7 @@
 ros2 launch spinlabel velodyne.launch.py model:=VLP16 rviz:=true
 """
 
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -90,6 +91,8 @@ def start(context: LaunchContext) -> list[Any]:
         "velodyne_driver_node",
         rpm=rpm,
         port=int(given["port"]),
+        # The S3's packet count is for dual returns; with single ones it makes 1.67 turns.
+        cut_angle=math.pi if model == "64E_S3" else -1.0,
         **{name: value for name, value in source.items() if value},
     )
     points = driver(
@@ -98,6 +101,8 @@ def start(context: LaunchContext) -> list[Any]:
         calibration=str(Path(given["calibration"] or stock).expanduser()),
         min_range=min_range,
         max_range=max_range,
+        # For an HDL-64E the organized form overruns the node's buffer.
+        organize_cloud=not model.startswith("64E"),
     )
     # spinlabel comes first, so that the driver gets its DDS profile.
     return [spinlabel, packets, points]

@@ -22,11 +22,12 @@ pub fn read_bytes(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
     read().with_context(|| cannot_read(path))
 }
 
-/// Without a byte order mark.
+/// Without a byte order mark, and with a line feed for any line end.
 pub fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
     let text =
         String::from_utf8(read_bytes(path, max_bytes)?).with_context(|| cannot_read(path))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    Ok(text.replace('\r', "\n"))
 }
 
 pub fn cannot_read(path: &Path) -> String {

@@ -1,7 +1,7 @@
 //! Classes as a user writes them in YAML.
 
 use super::capped::read_text;
-use crate::method::classes::{Class, Classes};
+use crate::method::classes::{Class, Classes, is_named_ground};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_yaml_ng::Value;
 use std::path::Path;
@@ -27,7 +27,7 @@ pub fn parse_classes(text: &str) -> Result<Classes> {
 }
 
 fn class(value: &Value) -> Result<Class> {
-    let [name, color, ids] = entries(value, ["name", "color", "ids"])?;
+    let [name, color, ids, ground] = entries(value, ["name", "color", "ids", "ground"])?;
     let name = name
         .as_str()
         .context("`name` must be given, as text")?
@@ -47,6 +47,9 @@ fn class(value: &Value) -> Result<Class> {
     let color = color
         .context("`color` must be [red, green, blue] from 0 to 255, or \"#rrggbb\" in quotes")?;
     Ok(Class {
+        ground: flag(ground)
+            .context("in `ground`")?
+            .unwrap_or(is_named_ground(&name)),
         name,
         color,
         ids: numbers(ids).context("in `ids`")?,
@@ -67,6 +70,17 @@ fn entries<'a, const N: usize>(value: &'a Value, keys: [&str; N]) -> Result<[&'a
         values[index] = value;
     }
     Ok(values)
+}
+
+/// True or false, in any of YAML's spellings, or neither.
+fn flag(value: &Value) -> Result<Option<bool>> {
+    let word = serde_yaml_ng::to_string(value)?.to_lowercase();
+    match word.trim().trim_matches(['\'', '"']) {
+        "null" => Ok(None),
+        "true" | "yes" | "on" | "1" => Ok(Some(true)),
+        "false" | "no" | "off" | "0" => Ok(Some(false)),
+        _ => bail!("expected true or false"),
+    }
 }
 
 /// A list of whole numbers, a single one, or none.

@@ -13,3 +13,5 @@ pub mod files;
 pub mod messages;
 pub mod model_file;
 pub mod parameter_file;
+#[cfg(feature = "cli")]
+pub mod terminal;

@@ -1,9 +1,11 @@
 //! Finds a model by its name or its path.
 
-use super::capped::read_bytes;
+use super::capped::{open_file, read_bytes};
 use crate::method::error::{Error, ErrorKind};
 use crate::method::model::{BUILT_IN, MAX_BYTES, Model};
 use anyhow::Context;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 /// Opens a built-in model by its name, or else a model file by its path.
@@ -20,9 +22,17 @@ pub fn load_model(name_or_path: &str) -> Result<Model, Error> {
         );
         return Err(Error::new(ErrorKind::UnknownModel, message));
     }
-    let parse = |bytes: Vec<u8>| {
-        Model::from_bytes(&bytes).with_context(|| format!("cannot load the model {name_or_path}"))
-    };
-    let model = read_bytes(path, MAX_BYTES).and_then(parse);
-    model.map_err(|error| ErrorKind::BadModel.wrap(error))
+    read_model_file(path).map_err(|error| ErrorKind::BadModel.wrap(error))
+}
+
+pub fn read_model_file(path: &Path) -> anyhow::Result<Model> {
+    let model = Model::from_bytes(&read_bytes(path, MAX_BYTES)?);
+    model.with_context(|| format!("cannot load the model {}", path.display()))
+}
+
+/// Whether there is a file that opens as a model does.
+pub fn is_model_file(path: &Path) -> bool {
+    let mut start = [0; 16];
+    let read = |mut file: File| file.read_exact(&mut start).is_ok();
+    open_file(path).is_ok_and(read) && Model::has_magic(&start)
 }

@@ -3,7 +3,7 @@
 use super::Progress;
 use super::engine::start;
 use super::replay::{Event, replay};
-use super::source::{Frame, Source, Topics};
+use super::source::{Frame, Reading, Source};
 use crate::method::simd::instruction_set;
 use crate::robot::settings::Settings;
 use crate::robot::stamp::{Header, after};
@@ -57,12 +57,12 @@ impl Input for Lap<'_> {
 /// Times `scans` scans, going round the input as often as needed. Poses are not used.
 pub fn bench(
     input: &Path,
-    cloud_topic: Option<String>,
+    reading: Reading,
     mut settings: Settings,
     scans: u64,
     progress: Progress,
 ) -> Result<Timing> {
-    let frames = read(input, cloud_topic, &settings, progress)?;
+    let frames = read(input, reading, &settings, progress)?;
     settings.pose_topic.clear();
     settings.fixed_frame.clear();
     let (threads, period, first) = (
@@ -130,20 +130,20 @@ pub fn bench(
 
 fn read(
     input: &Path,
-    cloud: Option<String>,
+    reading: Reading,
     settings: &Settings,
     progress: Progress,
 ) -> Result<Vec<Frame>> {
-    let topics = Topics {
-        cloud,
-        pose: Some("none".into()),
+    let reading = Reading {
+        pose_topic: Some("none".into()),
+        ..reading
     };
     let mut without_poses = Settings {
         history: 0,
         ..settings.clone()
     };
     let (mut frames, mut bytes) = (Vec::new(), 0);
-    for event in Source::open(input, &topics, &mut without_poses, progress)?.events(|_| true) {
+    for event in Source::open(input, &reading, &mut without_poses, progress)?.events(|_| true) {
         match event? {
             Event::Scan(frame) => {
                 bytes += frame.cloud.data.len();

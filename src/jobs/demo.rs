@@ -2,20 +2,20 @@
 
 use super::Progress;
 use super::engine::Engine;
-use crate::formats::bag::{Topic, WriteOptions, Writer};
+use crate::formats::bag::{Bag, Topic, WriteOptions, Writer};
 use crate::formats::cloud::Cloud;
-use crate::formats::files::write_whole;
+use crate::formats::files::{refuse_read_only, write_whole};
 use crate::formats::messages::{
     Kind, {self},
 };
 use crate::jobs::outputs::Labeled;
-use crate::jobs::pictures::{Labeling, scan_views};
+use crate::jobs::pictures::{Labeling, refuse_foreign, scan_views};
 use crate::learning::simulate::{Drive, Lidar, Place, Scene};
 use crate::method::classes::{Classes, UNLABELED};
 use crate::robot::pose::{Pose, Transform};
 use crate::robot::settings::Settings;
 use crate::robot::stamp::{Header, Stamp};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use std::time::Instant;
 
@@ -28,11 +28,33 @@ const START: f64 = 1.0;
 const LIDAR_HEIGHT: f64 = 1.2;
 /// The index of the scan in the pictures.
 const PICTURED: u32 = 10;
+/// The bag's topics, with their numbers of messages.
+const TOPICS: [(&str, Kind, u32); 3] = [
+    ("/velodyne_points", Kind::PointCloud2, SCANS),
+    ("/ins/pose", Kind::Odometry, SCANS * POSES_PER_SCAN + 1),
+    ("/tf_static", Kind::TfMessage, 1),
+];
 
 /// Writes pictures and a bag of the street with this seed into `folder`, and says what it did.
 pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) -> Result<String> {
     let threads = settings.threads;
-    let mut recorder = Recorder::create(&folder.join("drive"))?;
+    let [picture, comparison, bag] =
+        ["labeled.png", "comparison.png", "drive"].map(|name| folder.join(name));
+    let is_repeated = is_demo_bag(&bag);
+    for path in [&picture, &comparison] {
+        if is_repeated {
+            refuse_read_only(path)?
+        } else {
+            refuse_foreign(path)?
+        }
+    }
+    let is_empty = |mut entries: std::fs::ReadDir| entries.next().is_none();
+    ensure!(
+        is_repeated || !bag.exists() || bag.read_dir().is_ok_and(is_empty),
+        "{} exists and is not the demo's bag; choose another folder with -o",
+        bag.display()
+    );
+    let mut recorder = Recorder::create(&bag, is_repeated)?;
     let mut engine = Engine::new(Settings {
         pose_topic: Settings::default().pose_topic,
         ..settings
@@ -69,7 +91,7 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
             right += u32::from(truth != UNLABELED && truth == label);
         }
         if index == PICTURED {
-            write_pictures(folder, &labeled, &truth)?;
+            write_pictures([&picture, &comparison], &labeled, &truth)?;
         }
     }
     recorder.writer.finish()?;
@@ -83,8 +105,6 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
             100.0 * f64::from(right) / f64::from(counted)
         ),
     };
-    let [picture, comparison, bag] =
-        ["labeled.png", "comparison.png", "drive"].map(|name| folder.join(name));
     Ok(format!(
         "Labeled {SCANS} simulated HDL-64E scans of {} points.\n\
          Speed: {median:.1} ms per scan (median), or {:.0} scans per second, on {threads} thread{}\n\
@@ -98,6 +118,21 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
         comparison.display(),
         bag.display(),
     ))
+}
+
+/// Whether a bag has just the messages, at just the times, that the demo records.
+fn is_demo_bag(path: &Path) -> bool {
+    let end = START + f64::from(SCANS * POSES_PER_SCAN) / POSE_RATE;
+    let [start, end] = [START, end].map(|time| header(time, "").stamp as u64);
+    Bag::open(path).is_ok_and(|bag| {
+        let is_own = |topic: &Topic| {
+            (TOPICS.iter())
+                .any(|&(name, _, count)| topic.name == name && topic.count == u64::from(count))
+        };
+        bag.topics.len() == TOPICS.len()
+            && bag.topics.iter().all(is_own)
+            && bag.times() == Some(start..=end)
+    })
 }
 
 /// A street with a free lane, and a lidar that rocks along it, at the origin for the pictures.
@@ -155,7 +190,11 @@ fn in_classes(labels: &[u8], classes: &Classes) -> Vec<u8> {
     labels.iter().map(convert).collect()
 }
 
-fn write_pictures(folder: &Path, labeled: &Labeled, truth: &[u8]) -> Result<()> {
+fn write_pictures(
+    [picture, comparison]: [&Path; 2],
+    labeled: &Labeled,
+    truth: &[u8],
+) -> Result<()> {
     let ours = Labeling {
         title: "A simulated street, labeled by spinlabel",
         labels: &labeled.labels().label,
@@ -164,12 +203,14 @@ fn write_pictures(folder: &Path, labeled: &Labeled, truth: &[u8]) -> Result<()> 
         title: "The simulator's truth",
         labels: truth,
     };
-    let write = |name: &str, labelings: &[Labeling]| {
-        let picture = scan_views(labeled.level_scan(), labeled.classes(), labelings)?;
-        write_whole(&folder.join(name), &picture)
+    let write = |path: &Path, labelings: &[Labeling]| {
+        write_whole(
+            path,
+            &scan_views(labeled.level_scan(), labeled.classes(), labelings)?,
+        )
     };
-    write("labeled.png", &[ours])?;
-    write("comparison.png", &[truth, ours])
+    write(picture, &[ours])?;
+    write(comparison, &[truth, ours])
 }
 
 /// Writes what the robot's drivers would have published.
@@ -182,18 +223,20 @@ struct Recorder {
 }
 
 impl Recorder {
-    fn create(path: &Path) -> Result<Self> {
+    fn create(path: &Path, replace: bool) -> Result<Self> {
         let mut writer = Writer::create(
             path,
             &WriteOptions {
-                replace: true,
+                replace,
                 ..WriteOptions::default()
             },
         )?;
+        let [clouds, poses, mounts] =
+            TOPICS.map(|(name, kind, _)| writer.add(&Topic::new(name, kind)));
         Ok(Self {
-            clouds: writer.add(&Topic::new("/velodyne_points", Kind::PointCloud2))?,
-            poses: writer.add(&Topic::new("/ins/pose", Kind::Odometry))?,
-            mounts: writer.add(&Topic::new("/tf_static", Kind::TfMessage))?,
+            clouds: clouds?,
+            poses: poses?,
+            mounts: mounts?,
             writer,
             buffer: Vec::new(),
         })

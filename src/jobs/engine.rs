@@ -46,7 +46,13 @@ impl Engine {
 
     /// Applies new settings, or says why not and keeps the old ones. Poses and queued clouds stay.
     pub fn reconfigure(&mut self, settings: Settings) -> Result<(), Error> {
-        reconfigure(&mut self.engine, settings)
+        reconfigure(&mut self.engine, settings, false)
+    }
+
+    /// Reads the model's file again, or says why not and keeps the old model.
+    pub fn reload_model(&mut self) -> Result<(), Error> {
+        let settings = self.settings().clone();
+        reconfigure(&mut self.engine, settings, true)
     }
 
     pub fn push_pose(&mut self, pose: Pose) {
@@ -132,10 +138,14 @@ pub fn start(settings: Settings) -> Result<robot::Engine, Error> {
     robot::Engine::new(settings, model).map_err(|error| ErrorKind::Settings.wrap(error))
 }
 
-/// Applies new settings to the state machine, and loads the model if they name another.
-pub fn reconfigure(engine: &mut robot::Engine, settings: Settings) -> Result<(), Error> {
+/// Applies new settings to the state machine, and loads the model if they name another or to `reload`.
+pub fn reconfigure(
+    engine: &mut robot::Engine,
+    settings: Settings,
+    reload: bool,
+) -> Result<(), Error> {
     settings.check()?;
-    let model = match settings.model == engine.settings().model {
+    let model = match settings.model == engine.settings().model && !reload {
         true => engine.model().clone(),
         false => load_model(&settings.model)?.into(),
     };

@@ -1,16 +1,14 @@
 //! Describes a bag, a cloud, a folder of them or a model.
 
-use super::source::default_topics;
+use super::source::{default_topics, tf_topics};
 use crate::formats::bag::{
     Bag, {self},
 };
-use crate::formats::capped::open_file;
+use crate::formats::capped::cannot_read;
 use crate::formats::cloud::Cloud;
-use crate::formats::files::{
-    CloudFile, Format, kitti, {self},
-};
+use crate::formats::files::{self, CloudFile, Columns, Format, kitti};
 use crate::formats::messages::{Kind, Message};
-use crate::formats::model_file::load_model;
+use crate::formats::model_file::{is_model_file, read_model_file};
 use crate::method::describe::blocks::Subject;
 use crate::method::model::{Method, Model};
 use crate::method::passes::cascade::pass::Classifier;
@@ -28,35 +26,43 @@ pub struct Description {
 }
 
 /// `settings` decide which of a bag's topics labeling would take.
-pub fn describe(input: &Path, settings: &Settings) -> Result<Description> {
+pub fn describe(
+    input: &Path,
+    settings: &Settings,
+    columns: Option<&Columns>,
+) -> Result<Description> {
+    if let Some(model) = (input.to_str())
+        .and_then(Model::built_in)
+        .filter(|_| !input.exists())
+    {
+        return Ok(describe_model(&model));
+    }
+    input.metadata().with_context(|| cannot_read(input))?;
     match Format::of(input) {
         _ if bag::is_bag(input) => describe_bag(&Bag::open(input)?, settings),
-        _ if input.is_dir() => describe_folder(input),
+        _ if input.is_dir() => describe_folder(input, columns),
         Some(Format::Label) => Ok(describe_ids(&kitti::read_labels(input)?)),
-        Some(format) if !is_model(input) => describe_file(input, format),
-        _ => describe_model(input),
+        Some(format) if !is_model_file(input) => describe_file(input, format, columns),
+        _ => Ok(describe_model(&read_model(input)?)),
     }
 }
 
-fn is_model(path: &Path) -> bool {
-    let mut start = [0; 16];
-    let read = |mut file: std::fs::File| std::io::Read::read_exact(&mut file, &mut start).is_ok();
-    open_file(path).is_ok_and(read) && Model::has_magic(&start)
-}
-
-fn describe_model(path: &Path) -> Result<Description> {
+fn read_model(path: &Path) -> Result<Model> {
     ensure!(
-        !path.exists() || is_model(path),
+        is_model_file(path),
         "{} is not a model, and is not named as a bag (.mcap, .db3, .bag) or a cloud \
          (.pcd, .ply, .bin) is",
         path.display()
     );
-    let model = load_model(path.to_str().context("the path is not UTF-8")?)?;
-    let json = json!({ "kind": "model", "classes": model.classes, "uses_intensity": model.uses_intensity(), "passes": passes(&model) });
-    Ok(Description {
+    read_model_file(path)
+}
+
+fn describe_model(model: &Model) -> Description {
+    let json = json!({ "kind": "model", "classes": model.classes, "uses_intensity": model.uses_intensity(), "passes": passes(model) });
+    Description {
         text: model.to_string(),
         json,
-    })
+    }
 }
 
 /// The blocks that each pass reads, with their cues.
@@ -111,8 +117,12 @@ fn describe_bag(bag: &Bag, settings: &Settings) -> Result<Description> {
         }
         topics.push(entry);
     }
+    let tf: Vec<_> = tf_topics(bag)
+        .into_iter()
+        .map(|topic| &bag.topics[topic].name)
+        .collect();
     let json = json!({
-        "cloud_topic": cloud_topic, "pose_topic": pose_topic,
+        "cloud_topic": cloud_topic, "pose_topic": pose_topic, "tf_topics": tf,
         "kind": "bag", "storage": storage, "files": files, "messages": count, "start_ns": start,
         "seconds": seconds, "damage": bag.damage, "topics": topics,
     });
@@ -144,7 +154,7 @@ fn first_clouds(bag: &Bag) -> Result<BTreeMap<usize, Result<(Header, Description
     }
 }
 
-fn describe_folder(path: &Path) -> Result<Description> {
+fn describe_folder(path: &Path, columns: Option<&Columns>) -> Result<Description> {
     let scans = files::cloud_paths(path)?;
     let labeled = scans
         .iter()
@@ -152,7 +162,7 @@ fn describe_folder(path: &Path) -> Result<Description> {
         .count();
     let has_poses = kitti::Sequence::open_with_poses(path).is_ok();
     let format = Format::of(&scans[0]).context("it is no cloud")?;
-    let first = describe_file(&scans[0], format)?;
+    let first = describe_file(&scans[0], format, columns)?;
     let text = format!(
         "Folder: {} clouds, {labeled} with a .label file, {} usable poses\n\n{}\n{}",
         scans.len(),
@@ -167,8 +177,8 @@ fn describe_folder(path: &Path) -> Result<Description> {
     Ok(Description { text, json })
 }
 
-fn describe_file(path: &Path, format: Format) -> Result<Description> {
-    let CloudFile { cloud, style } = CloudFile::read(path)?;
+fn describe_file(path: &Path, format: Format, columns: Option<&Columns>) -> Result<Description> {
+    let CloudFile { cloud, style } = CloudFile::read(path, columns)?;
     let Description { text, mut json } = describe_cloud(&cloud)?;
     let (format, encoding) = (
         format.extension(),

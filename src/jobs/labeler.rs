@@ -1,15 +1,18 @@
 //! The Rust API for plain points.
 
-use super::engine::{bad_cloud, start};
+use super::engine::bad_cloud;
 use crate::formats::cloud::{Cloud, Datatype};
+use crate::formats::model_file::load_model;
 use crate::method::classes::Classes;
 use crate::method::error::{Error, ErrorKind};
+use crate::method::model::Model;
 use crate::robot::engine::{Engine, Notice, UpSource};
-use crate::robot::pose::{Matrix, Pose, from_matrix};
+use crate::robot::pose::{Convention, Matrix, Pose, from_matrix};
 use crate::robot::settings::Settings;
 use crate::robot::stamp::{Header, Stamp, after};
 use crate::robot::sweep::Sweep;
 use anyhow::{Context, ensure};
+use std::sync::Arc;
 
 const FRAME: &str = "lidar";
 
@@ -85,13 +88,25 @@ impl<'a> Rows<'a> {
 impl Labeler {
     /// Loads the model that the settings name. Those about topics, frames and deskewing do not apply.
     pub fn new(settings: Settings) -> Result<Self, Error> {
+        settings.check()?;
+        let model = load_model(&settings.model)?.into();
+        Self::with_model(settings, model)
+    }
+
+    pub(crate) fn with_model(settings: Settings, model: Arc<Model>) -> Result<Self, Error> {
         // Plain points have no times, and their pose is the lidar's own.
-        let engine = start(Settings {
+        let settings = Settings {
             deskew: false,
             fixed_frame: String::new(),
             ins_frame: String::new(),
+            pose_convention: match settings.pose_convention {
+                Convention::Auto => Convention::Enu,
+                given => given,
+            },
             ..settings
-        })?;
+        };
+        let engine =
+            Engine::new(settings, model).map_err(|error| ErrorKind::Settings.wrap(error))?;
         Ok(Self {
             engine,
             stamp: 0,

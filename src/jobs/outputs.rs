@@ -67,28 +67,32 @@ impl<'a> Labeled<'a> {
 
     fn part(&self, part: Part) -> Cloud {
         let mut data = Vec::new();
-        let outline = self.write(part, &mut data, 0);
+        let outline = self.write(&self.points_for(part), part, &mut data, 0);
         Cloud { data, ..outline }
     }
 
-    /// The labeled cloud without its points.
-    fn outline(&self) -> Cloud {
-        self.input.labeled_outline()
+    /// The whole cloud keeps its coordinates exact. Its halves are for rviz and Nav2.
+    fn points_for(&self, part: Part) -> Cow<'_, Cloud> {
+        match part {
+            Part::All => Cow::Borrowed(&self.input),
+            Part::Ground | Part::Obstacles => self.input.with_f32_coordinates(),
+        }
     }
 
-    /// Replaces `data[start..]` with the points of a part, and returns their description.
-    fn write(&self, part: Part, data: &mut Vec<u8>, start: usize) -> Cloud {
-        let (labels, classes, mut outline) = (self.labels(), self.classes(), self.outline());
+    /// Replaces `data[start..]` with a part of the points, and returns their description.
+    fn write(&self, points: &Cloud, part: Part, data: &mut Vec<u8>, start: usize) -> Cloud {
+        let (labels, classes, mut outline) =
+            (self.labels(), self.classes(), points.labeled_outline());
         let columns = (&labels.label[..], &labels.confidence[..]);
         if part == Part::All {
-            self.input
-                .write_labeled(columns, &palette(classes), |_| true, data, start);
+            points.write_labeled(columns, &palette(classes), |_| true, data, start);
         } else {
-            let (ground, x, of_ground) =
-                (classes.ground(), &self.level_scan().x, part == Part::Ground);
-            let keep = |i: usize| !x[i].is_nan() & ((Some(labels.label[i]) == ground) == of_ground);
-            self.input
-                .write_labeled(columns, &palette(classes), keep, data, start);
+            let is_wanted: [bool; 256] = std::array::from_fn(|label| {
+                classes.is_ground(label as u8) == (part == Part::Ground)
+            });
+            let x = &self.level_scan().x;
+            let keep = |i: usize| !x[i].is_nan() & is_wanted[usize::from(labels.label[i])];
+            points.write_labeled(columns, &palette(classes), keep, data, start);
             outline.make_dense_row(data.len() - start);
         }
         outline
@@ -101,8 +105,7 @@ impl<'a> Labeled<'a> {
             .input
             .decode(&mut raw, false)
             .expect("the cloud was decoded before");
-        let ids: [u8; 256] =
-            std::array::from_fn(|label| autoware_id(self.classes().name(label as u8)));
+        let ids: [u8; 256] = std::array::from_fn(|label| autoware_id(self.classes(), label as u8));
         let (labels, x) = (self.labels(), &self.level_scan().x);
         let points = (0..raw.len()).filter(|&i| !x[i].is_nan()).map(|i| {
             let point = raw.point(i);
@@ -151,8 +154,9 @@ impl<'a> Labeled<'a> {
 /// Writes a part of a labeled scan as a `PointCloud2` message. The node and bags both do so here.
 #[cfg(feature = "cli")]
 pub fn encode_labeled(scan: &Labeled, part: Part, cdr: &mut Vec<u8>) {
-    let write = |data: &mut Vec<u8>, start| scan.write(part, data, start);
-    crate::formats::messages::encode_cloud_in_place(&scan.outline(), write, cdr);
+    let points = scan.points_for(part);
+    let write = |data: &mut Vec<u8>, start| scan.write(&points, part, data, start);
+    crate::formats::messages::encode_cloud_in_place(&points.labeled_outline(), write, cdr);
 }
 
 fn palette(classes: &Classes) -> Palette {
@@ -160,8 +164,9 @@ fn palette(classes: &Classes) -> Palette {
 }
 
 /// A point of no class that Autoware knows is a hazard: as `invalid` it would not be avoided.
-fn autoware_id(class: &str) -> u8 {
-    match class {
+fn autoware_id(classes: &Classes, label: u8) -> u8 {
+    match classes.name(label) {
+        _ if classes.is_ground(label) => 8,
         "vehicle" | "car" => 0,
         "truck" => 1,
         "bus" => 2,
@@ -169,7 +174,6 @@ fn autoware_id(class: &str) -> u8 {
         "bicycle" => 4,
         "person" | "pedestrian" => 5,
         "animal" => 6,
-        "ground" => 8,
         "building" | "fence" | "pole" | "structure" | "wall" => 9,
         "vegetation" => 10,
         "noise" => 11,

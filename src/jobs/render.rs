@@ -5,7 +5,7 @@ use super::engine::start;
 use super::pictures::{Labeling, scan_views};
 use super::replay::replay;
 use super::setup::Setup;
-use super::source::{Frame, Source, Topics};
+use super::source::{Frame, Reading, Source};
 use crate::formats::bag::is_bag;
 use crate::formats::files::kitti::Sequence;
 use crate::formats::files::write_whole;
@@ -20,7 +20,7 @@ pub fn render(
     input: &Path,
     number: usize,
     output: &Path,
-    topics: &Topics,
+    reading: &Reading,
     setup: &Setup,
     progress: Progress,
 ) -> Result<()> {
@@ -32,7 +32,7 @@ pub fn render(
     if !is_bag(input) && Sequence::open_with_poses(input).is_err() {
         settings.history = 0;
     }
-    let source = Source::open(input, topics, &mut settings, progress)?;
+    let source = Source::open(input, reading, &mut settings, progress)?;
     let missing = || {
         let (input, last) = (input.display(), source.scans().saturating_sub(1));
         format!("{input} has no scan {number}; its last is {last}")

@@ -17,6 +17,8 @@ pub struct Class {
     pub color: [u8; 3],
     /// The ids that mean this class in training data. The first is written to `.label` files.
     pub ids: Vec<u16>,
+    /// Whether a robot could stand on it. Every other class is an obstacle.
+    pub ground: bool,
 }
 
 /// The classes of a model, in the order of their labels.
@@ -89,6 +91,7 @@ impl Classes {
             name: name.into(),
             color,
             ids: ids.into(),
+            ground: is_named_ground(name),
         };
         let classes = vec![
             class("ground", [150, 80, 200], &[40, 44, 48, 49, 60, 72]),
@@ -158,13 +161,57 @@ impl Classes {
         found.map(|(label, _)| label)
     }
 
-    /// The label of the class named `ground`. Without one, every point is an obstacle.
-    pub fn ground(&self) -> Option<u8> {
-        self.label_of_name("ground")
+    /// Whether a label is that of a ground class.
+    pub fn is_ground(&self, label: u8) -> bool {
+        self.get(label).is_some_and(|class| class.ground)
     }
 
-    /// The place of ground among the classes, counted from 0.
-    pub(crate) fn ground_index(&self) -> Option<usize> {
-        self.ground().map(|label| usize::from(label) - 1)
+    pub(crate) fn ground(&self) -> ClassSet {
+        let places = self.classes.iter().enumerate();
+        ClassSet(
+            places
+                .map(|(index, class)| u32::from(class.ground) << index)
+                .sum(),
+        )
+    }
+}
+
+/// What decides where a class does not say whether it is ground.
+pub(crate) fn is_named_ground(name: &str) -> bool {
+    name.eq_ignore_ascii_case("ground")
+}
+
+/// Some classes, by their places in a row of probabilities.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ClassSet(u32);
+
+impl ClassSet {
+    #[inline(always)]
+    pub fn contains(self, index: usize) -> bool {
+        self.0 >> index & 1 == 1
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline(always)]
+    pub fn indices(self) -> impl Iterator<Item = usize> {
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            let index = (rest != 0).then(|| rest.trailing_zeros() as usize);
+            rest &= rest.wrapping_sub(1);
+            index
+        })
+    }
+
+    /// The probability of any of them.
+    #[inline(always)]
+    pub fn sum(self, row: &[f32]) -> f32 {
+        self.indices().fold(0.0, |sum, index| sum + row[index])
     }
 }

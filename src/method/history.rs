@@ -54,18 +54,19 @@ impl History {
     ) {
         let belief = &mut labels.belief;
         let groups = belief.groups;
-        let ground = classes.ground_index();
+        let ground = classes.ground();
         let mut memory = std::mem::take(&mut self.spare);
         memory.rows.clear();
         memory.sums.clear();
         let mut earlier = vec![0.0; groups * GROUP];
+        let mut own_ground = earlier.clone();
         for (&Center { x, y, z, .. }, row) in belief
             .sites
             .iter()
             .zip(belief.probabilities.chunks_mut(groups))
         {
             let row = row.as_flattened_mut();
-            let is_ground = ground.map_or(0.0, |ground| row[ground]);
+            let is_ground = ground.sum(row);
             if is_ground > 0.9 {
                 continue;
             }
@@ -73,7 +74,9 @@ impl History {
             let place: [i32; 3] = position
                 .map(|coordinate| (coordinate / PLACE).floor() as i32)
                 .into();
-            ground.into_iter().for_each(|ground| row[ground] = 0.0);
+            for class in ground.indices() {
+                own_ground[class] = std::mem::take(&mut row[class]);
+            }
             memory.remember(place, row);
 
             earlier.fill(0.0);
@@ -91,11 +94,12 @@ impl History {
             row.iter_mut()
                 .zip(&earlier)
                 .for_each(|(own, earlier)| *own += earlier);
-            let scale = (1.0 - is_ground) / row.iter().sum::<f32>();
+            // After a veto, nothing may be left for the other classes.
+            let scale = (1.0 - is_ground) / row.iter().sum::<f32>().max(1e-9);
             row.iter_mut().for_each(|probability| *probability *= scale);
             ground
-                .into_iter()
-                .for_each(|ground| row[ground] = is_ground);
+                .indices()
+                .for_each(|class| row[class] = own_ground[class]);
         }
         self.memories.push_back(memory);
         if self.memories.len() > self.depth {
@@ -120,5 +124,22 @@ impl Memory {
     fn recall(&self, place: [i32; 3], groups: usize) -> Option<&[f32]> {
         let start = *self.rows.get(&place)? as usize;
         Some(self.sums.get(start..start + groups)?.as_flattened())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::method::ids::Id;
+
+    #[test]
+    fn a_site_that_a_veto_has_emptied_stays_an_obstacle() {
+        let (classes, scan) = (Classes::paper(), Scan::from_iter([[1.0, 1.0, 2.0]]));
+        let mut labels = Labels::default();
+        let belief = &mut labels.belief;
+        (belief.sites, belief.site_of_point) = (vec![Center::default()], vec![Id::new(0)]);
+        (belief.probabilities, belief.groups) = (vec![[0.0; GROUP]], 1);
+        History::new(1).refine(&classes, &scan, &Isometry3::identity(), &mut labels);
+        assert!(labels.label[0] > 1 && labels.confidence[0].is_finite());
     }
 }

@@ -8,6 +8,7 @@ pub mod classes;
 pub mod classify;
 pub mod describe;
 pub mod error;
+pub mod extent;
 pub mod history;
 pub mod ids;
 pub mod level;

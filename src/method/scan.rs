@@ -25,6 +25,23 @@ impl Scan {
         [self.x[index], self.y[index], self.z[index]]
     }
 
+    /// The points with these indices.
+    pub(crate) fn select(&self, indices: &[u32]) -> Self {
+        let pick = |values: &[f32]| {
+            indices
+                .iter()
+                .filter_map(|&i| values.get(i as usize))
+                .copied()
+                .collect()
+        };
+        Self {
+            x: pick(&self.x),
+            y: pick(&self.y),
+            z: pick(&self.z),
+            intensity: pick(&self.intensity),
+        }
+    }
+
     pub fn points(&self) -> impl ExactSizeIterator<Item = [f32; 3]> + Clone + '_ {
         (self.x.iter().zip(&self.y).zip(&self.z)).map(|((&x, &y), &z)| [x, y, z])
     }

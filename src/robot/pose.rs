@@ -34,7 +34,7 @@ pub struct Transform {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Convention {
-    /// `Ned` where a frame's name ends in `_ned`, and `Enu` otherwise.
+    /// `Ned` where a frame's name ends in `_ned` or the scans turn that way, and `Enu` otherwise.
     Auto,
     /// East, north, up; the body is forward, left, up.
     Enu,

@@ -25,6 +25,7 @@ pub struct Settings {
     pub deskew: bool,
     pub firing_order_times: bool,
     pub scan_period: f64,
+    pub stamped_at_start: bool,
     pub window: usize,
     pub history: usize,
     pub scan_matching: bool,
@@ -48,6 +49,7 @@ impl Default for Settings {
             deskew: true,
             firing_order_times: false,
             scan_period: 0.1,
+            stamped_at_start: false,
             window: 5,
             history: 0,
             scan_matching: true,
@@ -59,6 +61,7 @@ impl Default for Settings {
 }
 
 /// Settings as parameter files and services know them.
+#[doc(hidden)]
 pub trait ByName {
     /// Every setting: a bool, an integer, a float, a string or a list of floats.
     fn values(&self) -> Map<String, Value>;

@@ -14,6 +14,7 @@ pub const MAX_SWEEP: f32 = 0.6;
 const MIN_SWEEP: f32 = 0.005;
 
 /// Points in whatever form their source holds them.
+#[doc(hidden)]
 pub trait Points {
     /// Width and height, as in a `PointCloud2`.
     fn shape(&self) -> [usize; 2];
@@ -39,6 +40,7 @@ pub struct Sweep<'a> {
 }
 
 /// A sweep, with whatever its source wants back once it is labeled.
+#[doc(hidden)]
 pub trait Input {
     fn sweep(&self) -> Sweep<'_>;
 }
@@ -60,8 +62,24 @@ impl PointTimes {
     }
 
     /// Derives the times from the order of the points, for a lidar that turns once in `period`
-    /// seconds and stamps a cloud with its last firing.
-    pub fn derive(&mut self, points: &dyn Points, scan: &Scan, period: f32) -> Result<()> {
+    /// seconds and stamps a cloud with its first firing or its last.
+    pub fn derive(
+        &mut self,
+        points: &dyn Points,
+        scan: &Scan,
+        period: f32,
+        from_start: bool,
+    ) -> Result<()> {
+        self.count_back(points, scan, period)?;
+        if from_start {
+            let start = self.offsets.first().copied().unwrap_or(0.0);
+            self.offsets.iter_mut().for_each(|offset| *offset -= start);
+        }
+        self.check(scan)
+    }
+
+    /// Times that end at zero.
+    fn count_back(&mut self, points: &dyn Points, scan: &Scan, period: f32) -> Result<()> {
         /// Enough points to hold every laser, so that their azimuth offsets cancel.
         const GROUP: usize = 128;
         let [width, height] = points.shape();
@@ -75,29 +93,31 @@ impl PointTimes {
                 self.offsets
                     .extend((0..width).map(|column| time(firing(column))));
             }
-            return self.check(scan);
+            return Ok(());
         }
         // Misses were dropped, so only the azimuth tells how far the lidar has turned.
-        let (mut turned, mut previous) = (0.0, None);
+        let (mut turned, mut wandered, mut previous) = (0.0, 0.0, None);
         for (x, y) in scan.x.chunks(GROUP).zip(scan.y.chunks(GROUP)) {
             let sum = |values: &[f32]| values.iter().filter(|v| !v.is_nan()).sum::<f32>();
             let direction = (sum(x), sum(y));
             if direction != (0.0, 0.0) {
                 let azimuth = direction.1.atan2(direction.0);
                 let last = previous.replace(azimuth).unwrap_or(azimuth);
-                turned += (azimuth - last + PI).rem_euclid(TAU) - PI;
+                let step = (azimuth - last + PI).rem_euclid(TAU) - PI;
+                (turned, wandered) = (turned + step, wandered + step.abs());
             }
             self.offsets.extend(std::iter::repeat_n(turned, x.len()));
         }
+        // The driver sends 1.67 turns of an HDL-64E S3 in one cloud.
         ensure!(
-            turned.abs() < 1.5 * TAU,
+            turned.abs() < 2.5 * TAU && wandered <= scan.len().div_ceil(GROUP) as f32,
             "the points are not in firing order"
         );
         let pace = period / TAU.copysign(turned);
         self.offsets
             .iter_mut()
             .for_each(|offset| *offset = (*offset - turned) * pace);
-        self.check(scan)
+        Ok(())
     }
 
     fn check(&mut self, scan: &Scan) -> Result<()> {

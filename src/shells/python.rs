@@ -6,23 +6,26 @@ use crate::formats::bag::{
     Storage, WriteOptions, {self},
 };
 use crate::formats::cloud::Datatype;
+use crate::formats::model_file::load_model;
 use crate::jobs::label;
 use crate::jobs::labeler::{
     Rows, {self},
 };
 use crate::jobs::setup::Setup;
-use crate::jobs::source::Topics;
+use crate::jobs::source::Reading;
 use crate::method::classes::UNLABELED;
 use crate::method::error::ErrorKind;
+use crate::method::model::Model;
 use crate::robot::pose::Matrix;
-use anyhow::{Context, Result, anyhow};
+use crate::robot::settings::Settings;
+use anyhow::{Context, Result};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Map, Value};
 use std::io;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Taking the GIL can mean a wait, so a bag looks for Ctrl-C and reports progress only this often.
@@ -41,17 +44,42 @@ impl Options {
 
 #[pyclass(frozen, module = "spinlabel._native")]
 pub struct Labeler {
-    /// Names and colors by label.
-    #[pyo3(get)]
-    classes: Vec<(String, (u8, u8, u8))>,
     /// About the parameter file.
     #[pyo3(get)]
     warnings: Vec<String>,
-    labeler: Mutex<labeler::Labeler>,
+    settings: Settings,
+    model: Arc<Model>,
+    /// The process whose threads it uses.
+    #[pyo3(get)]
+    process: u32,
+    labeler: Option<Mutex<labeler::Labeler>>,
+}
+
+impl Labeler {
+    fn start(settings: Settings, model: Arc<Model>, warnings: Vec<String>) -> Result<Self> {
+        let labeler = labeler::Labeler::with_model(settings.clone(), model.clone())?;
+        Ok(Self {
+            warnings,
+            settings,
+            model,
+            process: std::process::id(),
+            labeler: Some(Mutex::new(labeler)),
+        })
+    }
+}
+
+impl Drop for Labeler {
+    fn drop(&mut self) {
+        // A fork has none of the threads, and may have copied their locks closed.
+        if self.process != std::process::id() {
+            std::mem::forget(self.labeler.take());
+        }
+    }
 }
 
 /// Labels, confidences, the up-vector, its source, and notices.
 type Outcome = (Array<u8>, Array<f32>, [f64; 3], String, Vec<String>);
+type Color = (u8, u8, u8);
 type Array<T> = Py<PyArray1<T>>;
 
 #[pymethods]
@@ -62,15 +90,42 @@ impl Labeler {
             let Setup {
                 settings, warnings, ..
             } = options.setup()?;
-            let labeler = labeler::Labeler::new(settings)?;
-            let classes = labeler.classes();
-            let class = |label| (classes.name(label).into(), classes.color(label).into());
-            Ok(Self {
-                classes: (UNLABELED..=classes.count() as u8).map(class).collect(),
-                warnings,
-                labeler: Mutex::new(labeler),
-            })
+            let model = load_model(&settings.model)?.into();
+            Self::start(settings, model, warnings)
         })
+    }
+
+    /// The settings as JSON, and the model's bytes.
+    fn state(&self, py: Python) -> PyResult<(String, Vec<u8>)> {
+        detached(py, || {
+            Ok((
+                serde_json::to_string(&self.settings)?,
+                self.model.to_bytes()?,
+            ))
+        })
+    }
+
+    /// A labeler of that state, which has seen no scan.
+    #[staticmethod]
+    fn restore(py: Python, settings: &str, model: &[u8]) -> PyResult<Self> {
+        detached(py, || {
+            let model = Model::from_bytes(model)?.into();
+            Self::start(serde_json::from_str(settings)?, model, Vec::new())
+        })
+    }
+
+    /// By label: name, color, and whether it is ground.
+    #[getter]
+    fn classes(&self) -> Vec<(&str, Color, bool)> {
+        let classes = &self.model.classes;
+        let class = |label| {
+            (
+                classes.name(label),
+                classes.color(label).into(),
+                classes.is_ground(label),
+            )
+        };
+        (UNLABELED..=classes.count() as u8).map(class).collect()
     }
 
     /// Labels rows of `step` bytes that each begin with `columns` numbers of `size` bytes.
@@ -94,8 +149,8 @@ impl Labeler {
             is_bigendian,
         };
         let labeled = detached(py, || {
-            let labeler = self.labeler.lock();
-            let mut labeler = labeler.map_err(|_| anyhow!("this labeler has crashed before"))?;
+            let labeler = self.labeler.as_ref().and_then(|it| it.lock().ok());
+            let mut labeler = labeler.context("this labeler has crashed before")?;
             Ok(labeler.label_rows(rows, pose.as_ref())?)
         })?;
         Ok((
@@ -128,9 +183,10 @@ impl BagOptions {
             storage.with_context(|| format!("`{name}` is not mcap, mcap-zstd or sqlite3"))
         };
         Ok(label::bag::Options {
-            topics: Topics {
-                cloud: self.cloud_topic,
-                pose: self.pose_topic,
+            reading: Reading {
+                cloud_topic: self.cloud_topic,
+                pose_topic: self.pose_topic,
+                ..Reading::default()
             },
             labeled_topic: self.labeled_topic,
             labeled_only: self.labeled_only,
@@ -170,8 +226,6 @@ pub fn label_bag(
         let (setup, options) = (options.setup()?, bag_options.parse()?);
         let mut report = label::bag::label(&input, &output, &setup, &options, &mut watch)?;
         report.warnings.extend(setup.warnings);
-        // The caller has the path, and JSON cannot hold every one.
-        report.output.clear();
         Ok(serde_json::to_string(&report)?)
     })
 }

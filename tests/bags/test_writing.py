@@ -197,7 +197,7 @@ def test_a_full_disk_leaves_the_old_bag(storage, spinlabel, plain, tmp_path):
     assert len(read(output)) == 12
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_leaves_no_bag(number, spinlabel, plain, tmp_path):
     # Minutes of work, in links to one file.
     (tmp_path / "in").mkdir()

@@ -189,3 +189,90 @@ fn a_model_that_needs_intensity_refuses_only_the_clouds_without_it() {
     assert!(format!("{refusal:#}").contains("the model uses intensity"));
     assert!(engine.flush().unwrap().is_ok());
 }
+
+#[test]
+fn other_units_a_vast_map_and_rounded_coordinates_are_refused() {
+    use spinlabel::simulate::{Place, Scene};
+    let street = scan(&yard(), &parked(), 0.0).scan;
+    let walls = [
+        [1.5, 2.0],
+        [-1.5, 2.0],
+        [-1.5, -2.0],
+        [1.5, -2.0],
+        [1.5, 2.0],
+    ];
+    let room =
+        (walls.windows(2)).fold(Scene::flat(), |room, ends| room.wall(ends[0], ends[1], 2.5));
+    let room = spinlabel::simulate::Lidar::vlp16()
+        .scan(&room, &spinlabel::simulate::Drive::parked(0.5), 0.0)
+        .scan;
+    let changed = |scan: &spinlabel::cloud::Scan, change: &dyn Fn(usize, [f32; 3]) -> [f32; 3]| {
+        Cloud::from_scan(
+            &scan
+                .points()
+                .enumerate()
+                .map(|(i, p)| change(i, p))
+                .collect(),
+        )
+    };
+    let scaled = |scan, factor: f32| changed(scan, &|_, point| point.map(|value| value * factor));
+    let along = |i: usize| (i % 31) as f32 * 50.0 - 750.0;
+    for (cloud, cause) in [
+        (scaled(&street, 1000.0), "millimeters"),
+        (scaled(&street, 100.0), "centimeters"),
+        (scaled(&room, 100.0), "centimeters"),
+        (
+            changed(&street, &|i, [x, y, z]| [x + along(i), y, z]),
+            "beyond the reach of 358 m",
+        ),
+        (
+            changed(&street, &|_, [x, y, z]| [x + 407_661.0, y + 5_670_746.0, z]),
+            "steps of 0.5 m",
+        ),
+    ] {
+        let error = engine().label(&cloud).err().expect(cause).to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+
+    let mut engine = engine();
+    labels(
+        &mut engine,
+        &changed(&street, &|i, [x, y, z]| {
+            [x + 400.0 * f32::from(i % 31 == 0), y, z]
+        }),
+    );
+    assert_notice(&engine, &["% of the points are beyond"]);
+    for (seed, place) in (0..).zip(Place::ALL) {
+        labels(
+            &mut engine,
+            &scan(&Scene::generate_level(place, seed), &parked(), 0.0).cloud(),
+        );
+        assert_eq!(notices(&engine), [""; 0]);
+    }
+}
+
+#[test]
+fn the_halves_of_a_cloud_of_doubles_are_floats() {
+    let seen = scan(&yard(), &parked(), 0.0).scan;
+    let rows = (0..)
+        .zip(seen.points())
+        .map(|(i, [x, y, z])| [f64::from(i), x.into(), y.into(), z.into()]);
+    let fields = ["number", "x", "y", "z"].map(|name| (name, F64));
+    let cloud = Cloud::packed(&fields, rows.flatten().flat_map(f64::to_le_bytes).collect());
+    let mut engine = engine();
+    let labeled = engine.label(&cloud).unwrap();
+    assert_eq!(labeled.cloud().field("x").unwrap().datatype, F64);
+    for half in [labeled.ground(), labeled.obstacles()] {
+        assert_eq!(
+            ["x", "y", "z"].map(|name| half.field(name).unwrap().datatype),
+            [F32; 3]
+        );
+        let numbers = half.column("number").unwrap();
+        assert!(numbers.len() > 1000);
+        assert!(
+            points(&half)
+                .points()
+                .eq(numbers.iter().map(|&i| seen.point(i as usize)))
+        );
+    }
+}

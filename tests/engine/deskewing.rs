@@ -161,3 +161,60 @@ fn a_cloud_that_its_driver_moved_to_the_fixed_frame_is_not_moved_again() {
     assert!(farthest_apart(&level_scan(&mut engine, &cloud), &centered) < 1e-4);
     assert!(notices(&engine).is_empty());
 }
+
+#[test]
+fn firing_order_may_start_at_the_stamp() {
+    let seen = scan(&yard(), &swerving(), 0.0);
+    let (mut cloud, order) = Driver {
+        time: Time::None,
+        ..VELODYNE
+    }
+    .write(&seen);
+    cloud.header.stamp = stamp(seen.time[0].into());
+    let error = |stamped_at_start| {
+        let mut engine = engine_with(|settings| {
+            (settings.firing_order_times, settings.stamped_at_start) = (true, stamped_at_start);
+        });
+        worst_error(
+            &mut engine,
+            &swerving(),
+            &seen,
+            (cloud.clone(), order.clone()),
+        )
+    };
+    assert!(
+        error(true) < 0.03 && error(false) > 1.0,
+        "{} m",
+        error(true)
+    );
+}
+
+#[test]
+fn an_unorganized_hdl_64e_gets_its_times_over_any_number_of_turns() {
+    use spinlabel::internals::robot::sweep::PointTimes;
+    for turns in [1.0, 1.67] {
+        let (mut scan, mut truth) = (Vec::new(), Vec::new());
+        let firings = (2083.0 * turns) as usize;
+        for (firing, laser) in (0..firings).flat_map(|f| (0..64).map(move |l| (f, l))) {
+            // The lasers look up to 9° to either side, and the upper block often sees only sky.
+            let aside = (laser * 5 % 16) as f32 * 1.2 - 9.0;
+            let azimuth = -(firing as f32 / 2083.0 * 360.0 + aside).to_radians();
+            let range = 4.0 + (64 - laser) as f32 * (1.1 + (3.0 * azimuth).sin()) * 0.4;
+            if laser >= 12 || firing / 150 % 2 == 0 {
+                scan.push([range * azimuth.cos(), range * azimuth.sin(), -1.7]);
+                truth.push((firing + 1) as f32 / 20_830.0 - firings as f32 / 20_830.0);
+            }
+        }
+        let (scan, mut times) = (Scan::from_iter(scan), PointTimes::default());
+        times
+            .derive(&Cloud::from_scan(&scan), &scan, 0.1, false)
+            .unwrap();
+        let errors = times
+            .offsets
+            .iter()
+            .zip(truth)
+            .map(|(time, truth)| (time - truth).abs());
+        let worst = errors.fold(0.0, f32::max);
+        assert!(worst < 0.003, "{worst} s");
+    }
+}

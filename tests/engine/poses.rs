@@ -265,3 +265,49 @@ fn an_upside_down_lidar_with_its_mount_in_tf_gets_the_same_labels() {
         }
     }
 }
+
+#[test]
+fn ned_on_level_ground_shows_in_how_the_scans_turn() {
+    for (degrees, is_ned) in [
+        (3.0, true),
+        (-20.0, true),
+        (60.0, true),
+        (3.0, false),
+        (-60.0, false),
+    ] {
+        let drive = Drive {
+            speed: 8.0,
+            yaw_rate: f64::to_radians(degrees),
+            ..parked()
+        };
+        let (mut engine, mut told) = (engine(), engine());
+        let mut error = 0.0;
+        for time in (0..5).map(|index| f64::from(index) * 0.1) {
+            let sent = |t| {
+                if is_ned {
+                    in_ned(drive.at(t))
+                } else {
+                    drive.at(t)
+                }
+            };
+            feed(&mut engine, time, |t| odometry(t, sent(t)));
+            feed(&mut told, time, |t| odometry(t, drive.at(t)));
+            let cloud = scan(&yard(), &drive, time).cloud();
+            error = farthest_apart(
+                &level_scan(&mut engine, &cloud),
+                &level_scan(&mut told, &cloud),
+            );
+        }
+        let expected = if is_ned {
+            Convention::Ned
+        } else {
+            Convention::Enu
+        };
+        assert_eq!(
+            engine.status().pose_convention,
+            Some(expected),
+            "{degrees}°/s"
+        );
+        assert!(error < 1e-3, "{error} m at {degrees}°/s");
+    }
+}

@@ -15,5 +15,7 @@ def robot(ros):
     robot = Robot()
     yield robot
     robot.close()
+    logs = [started.log() for started in robot.started]
     for started in robot.started:
-        assert "panicked" not in started.log()
+        started.folder.cleanup()
+    assert not any("panicked" in log for log in logs)

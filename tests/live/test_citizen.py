@@ -7,8 +7,9 @@ import pytest
 import yaml
 from nav_msgs.msg import Odometry
 from rcl_interfaces import srv
+from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import Parameter, parameter_value_to_python
-from robot import BEST_EFFORT, LATCHED, PATIENCE, ROOT
+from robot import BEST_EFFORT, LATCHED, PATIENCE, RELIABLE, ROOT
 from rosgraph_msgs.msg import Clock
 from samples import cloud, header, pose, rows_of, yard
 from visualization_msgs.msg import MarkerArray
@@ -130,3 +131,38 @@ def test_a_signal_ends_a_busy_node_cleanly(robot, how):
     lidar.publish(cloud(yard(), 100.1))
     assert node.stop(how) == 0
     assert "ERROR" not in node.log()
+
+
+def test_a_model_file_is_read_again_when_it_is_set_again(robot, tmp_path):
+    file = tmp_path / "my.model"
+    file.write_bytes((ROOT / "models/open.model").read_bytes())
+    node = robot.start(pose_topic="", model=str(file))
+    legends = robot.listen("spinlabel/legend", MarkerArray, LATCHED)
+    robot.wait(lambda: legends)
+    file.write_bytes((ROOT / "models/paper.model").read_bytes())
+    assert node.set("model", str(file)).successful
+    robot.wait(lambda: legends[-1].markers[-1].id == 4)
+
+
+def test_many_changes_at_once_are_all_answered_and_announced(robot):
+    events = robot.listen("/parameter_events", ParameterEvent)
+    node = robot.start(pose_topic="")
+    service = "spinlabel/set_parameters"
+    client = robot.node.create_client(srv.SetParameters, service, qos_profile=RELIABLE)
+
+    def send(name, value):
+        change = Parameter(name, value=value).to_parameter_msg()
+        return client.call_async(srv.SetParameters.Request(parameters=[change]))
+
+    def announced(name):
+        own = [it for it in events if it.node == f"{robot.namespace}/{node.name}"]
+        return [it.value for event in own for it in event.changed_parameters if it.name == name]
+
+    first = []
+    robot.wait(
+        lambda: announced("window") and any(call.done() for call in first),
+        lambda: first.append(send("window", 2)),
+    )
+    calls = [send("model", ["open", "default"][index % 2]) for index in range(30)]
+    robot.wait(lambda: all(call.done() for call in calls) and len(announced("model")) == 30)
+    assert all(call.result().results[0].successful for call in calls)

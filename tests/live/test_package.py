@@ -1,6 +1,7 @@
 """What colcon installed, and the launch files in it."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -54,8 +55,17 @@ def test_the_launch_file_starts_the_node_with_its_arguments(robot, prefix, monke
     monkeypatch.setenv("AMENT_PREFIX_PATH", str(prefix), prepend=os.pathsep)
     file = prefix / "share/spinlabel/launch/spinlabel.launch.py"
     arguments = [f"namespace:={robot.namespace}", "name:=front", "cloud_topic:=points"]
+    arguments.append(f"tf_namespace:={robot.namespace}")
     command = [sys.executable, "-c", LAUNCH, str(file), *arguments, "pose_topic:=none"]
     robot.started.append(Started(robot, command, "front"))
     labeled = robot.listen("front/labeled")
     [answer] = robot.exchange(robot.publisher("points"), cloud(yard(), 100.0), labeled)
     assert answer.height == 720
+    assert robot.node.count_subscribers("tf") == robot.node.count_subscribers("tf_static") == 1
+
+
+def test_the_package_declares_all_that_the_launch_files_run():
+    declared = set(re.findall(r"depend>(.+?)<", (ROOT / "package.xml").read_text()))
+    text = "".join(file.read_text() for file in ROOT.glob("launch/*.py"))
+    used = set(re.findall(r'(?:package=|driver\(\s*)"(\w+)"', text)) - {"spinlabel"}
+    assert len(used) == 3 and used | {"ros2bag"} <= declared

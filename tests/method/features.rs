@@ -7,7 +7,7 @@ use spinlabel::internals::method::describe::context::open::Doubtful;
 use spinlabel::internals::method::describe::pyramid::Medium;
 use spinlabel::internals::method::passes::belief::Belief;
 use spinlabel::internals::method::passes::cascade::pass::Subjects;
-use spinlabel::internals::method::passes::cascade::{Tuning, Workspace};
+use spinlabel::internals::method::passes::cascade::{OWN_LANES, Tuning, Workspace};
 use spinlabel::internals::method::simd::{Workers, instruction_sets};
 
 /// A new block adds a line. No line ever changes.
@@ -28,7 +28,7 @@ const TUNING: Tuning = Tuning {
     plain_ground: 0.07,
     doubt: 0.1,
     edge_steepness: 30.0,
-    folds_votes: false,
+    votes_as: OWN_LANES,
 };
 
 /// Takes the fixed scan as far as a fine pass, with 32 probabilities that `believe` makes up from

@@ -3,6 +3,7 @@
 mod commands;
 mod features;
 mod invariance;
+mod large;
 mod model_file;
 mod numerics;
 mod real;

@@ -13,7 +13,7 @@ fn score(model: &str, data_set: &str) -> Report {
         &topics,
         &setup,
         model,
-        None,
+        &Default::default(),
         &mut |_, _| Ok(()),
     )
     .unwrap()

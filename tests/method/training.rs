@@ -66,6 +66,7 @@ fn fit(
 ) -> Model {
     let corpus = Corpus::open(
         &[sequence.into()],
+        None,
         classes,
         simulated,
         intensity,
@@ -189,4 +190,127 @@ fn adapting_learns_the_users_convention_and_keeps_the_rest() {
             > share(&truth, &before, VEGETATION, BUILDING) + 0.3
     );
     assert!(share(&truth, &after, GROUND, GROUND) > 0.9);
+}
+
+#[test]
+fn adapting_may_add_a_class_and_reorder_the_others() {
+    use spinlabel::internals::learning::train::widen;
+    use spinlabel::internals::method::model::Method;
+    let base = load_model("open").unwrap();
+    let mut entries: Vec<_> = (base.classes.iter())
+        .map(|(_, class)| {
+            format!(
+                "{{name: {}, color: [0, 0, 0], ids: {}}}",
+                class.name, class.ids[0]
+            )
+        })
+        .collect();
+    entries.reverse();
+    let (scan, truth) = bright_street(9);
+    let Method::Cascade(cascade) = &base.method else {
+        unreachable!()
+    };
+    let classes = parse_classes(&format!("classes: [{}]", entries.join(","))).unwrap();
+    let method = Method::Cascade(widen(cascade, &base.classes, &classes).unwrap());
+    let reordered = labels_of(
+        Model {
+            classes,
+            method,
+            provenance: String::new(),
+        },
+        &scan,
+    );
+    let last = entries.len() as u8 + 1;
+    let same =
+        (labels_of(base.clone(), &scan).into_iter().zip(reordered)).filter(|(a, b)| *a + b == last);
+    assert!(same.count() > scan.len() * 995 / 1000);
+
+    let folder = tempfile::tempdir().unwrap();
+    let sequence = sequence(folder.path(), 0..3, |label| label);
+    let entries = entries.join(",").replace("ids: 70", "ids: 170");
+    let text = format!("classes: [{{name: hedge, color: [0, 0, 0], ids: 70}}, {entries}]");
+    let recipe = Recipe::Adapt { base, effort: 0.1 };
+    let model = fit(
+        &sequence,
+        parse_classes(&text).unwrap(),
+        0.0,
+        false,
+        0,
+        &recipe,
+    );
+    let labels = labels_of(model, &scan);
+    let shares = [(VEGETATION, 1), (GROUND, last)].map(|(of, got)| share(&truth, &labels, of, got));
+    assert!(shares[0] > 0.5 && shares[1] > 0.9, "{shares:?}");
+}
+
+#[test]
+fn any_number_of_classes_can_be_ground() {
+    use spinlabel::engine::{Engine, Settings};
+    let folder = tempfile::tempdir().unwrap();
+    let (scan, truth) = bright_street(9);
+    let sequence = folder.path().join("sequence");
+    for seed in 0..4 {
+        let (scan, mut labels) = bright_street(seed);
+        for (label, [x, y, _]) in labels.iter_mut().zip(scan.points()) {
+            *label = match *label {
+                GROUND if x.hypot(y) < 9.0 => GROUND,
+                GROUND => VEGETATION,
+                _ => BUILDING,
+            };
+        }
+        write_cloud(
+            &sequence.join(format!("{seed}.bin")),
+            &Cloud::from_scan(&scan),
+        )
+        .unwrap();
+        write_labels(
+            &sequence.join(format!("{seed}.label")),
+            &labels,
+            &Classes::standard(),
+        )
+        .unwrap();
+    }
+    let engine = |flag: &str| {
+        let text = format!(
+            "classes: [{{name: thing, color: [0, 0, 0], ids: 50}}, \
+             {{name: road, color: [0, 0, 0], ids: 40, ground: {flag}}}, \
+             {{name: grass, color: [0, 0, 0], ids: 70, Ground: {flag}}}]"
+        );
+        let model = fit(
+            &sequence,
+            parse_classes(&text).unwrap(),
+            0.0,
+            false,
+            0,
+            &QUICK,
+        );
+        let path = folder.path().join("my.model");
+        std::fs::write(&path, model.to_bytes().unwrap()).unwrap();
+        Engine::new(Settings {
+            model: path.display().to_string(),
+            ..Settings::default()
+        })
+        .unwrap()
+    };
+    let cloud = Cloud::from_scan(&scan);
+    let mut without = engine("no");
+    assert!(without.label(&cloud).unwrap().ground().is_empty());
+    assert!(
+        without.status().notices[0]
+            .problem
+            .contains("no ground class")
+    );
+
+    let mut with = engine("True");
+    let labeled = with.label(&cloud).unwrap();
+    let [road, grass] = [2, 3].map(|label| share(&truth, &labeled.labels().label, GROUND, label));
+    assert!(
+        road > 0.1 && grass > 0.1 && road + grass > 0.9,
+        "{road} {grass}"
+    );
+    let on_ground = labeled.labels().label.iter().filter(|&&label| label > 1);
+    assert_eq!(labeled.ground().len(), on_ground.count());
+
+    without.reload_model().unwrap();
+    assert!(without.classes().is_ground(3));
 }

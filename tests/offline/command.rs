@@ -243,3 +243,34 @@ fn the_model_and_the_settings_are_never_replaced() {
         }
     }
 }
+
+#[test]
+fn a_ply_has_its_labels_as_cloudcompare_and_open3d_read_them() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    write_cloud(&folder.join("in.pcd"), &street(1)).unwrap();
+    spinlabel(folder, &["label", "in.pcd", "-o", "a.ply"]).unwrap();
+    spinlabel(
+        folder,
+        &["label", "a.ply", "-o", "b.ply", "--model", "paper"],
+    )
+    .unwrap();
+    let [first, second] = ["a.ply", "b.ply"].map(|name| read_cloud(&folder.join(name)).unwrap());
+    assert_eq!(first.field("label").unwrap().datatype, I32);
+    for name in ["label", "confidence"] {
+        assert!(bits(&second, &format!("scalar_{name}")) == bits(&second, name));
+        assert!(bits(&second, &format!("scalar_input_{name}")) == bits(&first, name));
+    }
+
+    let classes = "classes: [{name: Vehicle, color: [0, 0, 0], ids: 2}, {name: ground, color: [0, 0, 0], ids: 1}]";
+    fs::write(folder.join("classes.yaml"), classes).unwrap();
+    let report = spinlabel(
+        folder,
+        &["eval", "a.ply", "--classes", "classes.yaml", "--json"],
+    );
+    let report: serde_json::Value = serde_json::from_str(&report.unwrap()).unwrap();
+    assert_eq!(
+        [0, 1].map(|class| report["classes"][class]["iou"].as_f64()),
+        [Some(100.0); 2]
+    );
+}

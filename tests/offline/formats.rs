@@ -95,6 +95,8 @@ fn text_may_be_saved_in_many_ways() {
         for variant in [
             format!("\u{feff}{}", text.replace('\n', "\r\n")),
             text.replace('\n', " \n\n"),
+            text.replace('\n', "\r"),
+            text.replace("TYPE F F F", "type f f f"),
             text.replace(' ', "\t").replace("nan", "NaN"),
             text.replace(" 7\n", " 7.0\n").replace(" 8\n", " +8e0\n"),
             text.replace("DATA ascii", "data ASCII").trim_end().into(),
@@ -110,7 +112,7 @@ fn a_copy_keeps_shape_viewpoint_and_comments() {
     let copy = |name, text| {
         let path = folder.path().join(name);
         std::fs::write(&path, text).unwrap();
-        let CloudFile { cloud, style } = CloudFile::read(&path).unwrap();
+        let CloudFile { cloud, style } = CloudFile::read(&path, None).unwrap();
         files::write_styled(&path, &cloud, &style).unwrap();
         std::fs::read_to_string(path).unwrap()
     };
@@ -145,6 +147,15 @@ fn errors_name_their_cause() {
         pcd("POINTS 2\nDATA ascii", "POINTS 9\nDATA binary"),
         "cut off",
     );
+    let line_of = |word| 1 + PCD.lines().position(|line| line.starts_with(word)).unwrap();
+    assert_says(
+        pcd("TYPE F", "TYPE X"),
+        &format!("line {}: Invalid type", line_of("TYPE")),
+    );
+    assert_says(
+        pcd("WIDTH 1", "WIDTH one"),
+        &format!("line {}:", line_of("WIDTH")),
+    );
     let ply = |from, to| read("a.ply", PLY.replace(from, to));
     assert_says(ply("float z", "float y"), "same name");
     assert_says(ply("float z", "list uchar float z"), "`z` is a list");
@@ -152,6 +163,31 @@ fn errors_name_their_cause() {
     assert_says(read("a.pcd", PLY), "no `DATA` line");
     assert_says(read("a.bin", [1; 17]), "17 bytes");
     assert_says(read("a.bin", []), "empty");
+}
+
+#[test]
+fn lists_among_the_vertex_properties_are_skipped() {
+    let header = |format| {
+        format!(
+            "ply\rformat {format} 1.0\relement vertex 2\rproperty uchar x\r\
+             property list ushort short view\rproperty uchar y\rend_header\r"
+        )
+    };
+    for (format, body) in [
+        ("ascii", &b"10 2 7 7 11\r12 0 13\r"[..]),
+        (
+            "binary_little_endian",
+            &[10, 2, 0, 7, 0, 7, 0, 11, 12, 0, 0, 13],
+        ),
+        (
+            "binary_big_endian",
+            &[10, 0, 2, 0, 7, 0, 7, 11, 12, 0, 0, 13],
+        ),
+    ] {
+        let file = [header(format).as_bytes(), body].concat();
+        assert_eq!(read("a.ply", &file).unwrap().data, [10, 11, 12, 13]);
+        assert!(read("a.ply", &file[..file.len() - 4]).is_err());
+    }
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Cloud files and sequences, and what every reader makes of damaged input.
 //! Bags are checked against independent readers and writers in `tests/bags`.
 
+mod bins;
 mod command;
 mod damage;
 mod formats;
 mod real;
+mod replacing;
 mod seeds;
 mod sequence;
 #[path = "../support/mod.rs"]

@@ -1,3 +1,5 @@
+import multiprocessing
+import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -142,7 +144,6 @@ def test_keywords_override_the_parameter_file(tmp_path):
     [
         (lambda: label(POINTS[:, :2]), ValueError, "N x 3"),
         (lambda: label(POINTS.ravel()), ValueError, "N x 3"),
-        (lambda: label(RECORDS), TypeError, "real numbers"),
         (lambda: label(POINTS.astype(complex)), TypeError, "real numbers"),
         (lambda: label(np.broadcast_to(POINTS[0], (10**10, 4))), ValueError, "limit"),
         (lambda: label(POINTS, np.eye(3)), ValueError, "4 x 4"),
@@ -185,3 +186,38 @@ def test_the_gil_is_released():
     finally:
         sys.setswitchinterval(interval)
         thread.join()
+
+
+def test_images_and_records_get_results_of_their_shape():
+    expected = label(POINTS).labels
+    image = POINTS[: len(POINTS) // 16 * 16].reshape(16, -1, 4)
+    assert np.array_equal(label(image).labels, label(image.reshape(-1, 4)).labels.reshape(16, -1))
+    assert np.array_equal(label(RECORDS).labels, expected)
+    assert np.array_equal(label(RECORDS.reshape(1, -1)).labels, expected[None])
+    for transposed in [POINTS.T, POINTS[:, :3].T, np.moveaxis(image, -1, 0)]:
+        with pytest.raises(ValueError, match="first axis"):
+            label(transposed)
+    with pytest.raises(ValueError, match="fields x, y and z"):
+        label(RECORDS[["x", "y"]])
+
+
+def test_the_result_has_the_up_vector_that_was_used():
+    tilt = rolled(20)[:3, :3]
+    result = pickle.loads(pickle.dumps(label(POINTS[:, :3] @ tilt)))
+    assert np.allclose(result.up, tilt[2], atol=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_labeler_with_threads_survives_fork_and_pickle():
+    labeler = spinlabel.Labeler("open", threads=2, min_confidence=0.9)
+    expected = labeler.label(POINTS).labels
+    assert np.array_equal(pickle.loads(pickle.dumps(labeler)).label(POINTS).labels, expected)
+
+    def check():
+        assert np.array_equal(labeler.label(POINTS).labels, expected)
+
+    child = multiprocessing.get_context("fork").Process(target=check)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0

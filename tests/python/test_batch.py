@@ -11,7 +11,7 @@ import spinlabel
 from programs import finish, run, start, wait_for
 from recordings import labeled_points, read
 from spinlabel.batch.cluster import private_environment
-from spinlabel.batch.jobs import Job, plan, read_list
+from spinlabel.batch.jobs import Job, plan, read_list, recipe
 
 
 @pytest.fixture
@@ -66,6 +66,29 @@ def test_a_list_as_editors_save_it(tmp_path, encoding):
 def test_a_node_that_lacks_the_output_folder_says_so(short_bag, tmp_path):
     with pytest.raises(FileNotFoundError, match="must share"):
         Job(short_bag, tmp_path / "unmounted/drive").run({})
+
+
+def test_a_bag_is_labeled_again_when_it_or_the_options_change(short_bag, tmp_path):
+    bag = shutil.copytree(short_bag, tmp_path / "drive")
+    [file] = [it for it in bag.iterdir() if it.name != "metadata.yaml"]
+    whole = file.read_bytes()
+
+    def scans(**options):
+        [job] = plan([bag], tmp_path, recipe(spinlabel.Labeler(**options), options))
+        report = job.run(options)
+        return report and report.scans
+
+    file.write_bytes(whole[: len(whole) * 3 // 4])
+    some = scans()
+    assert scans() is None
+    file.write_bytes(whole)
+    assert scans() > some and scans(threads=2) is None
+    assert scans(model="open") and scans(model="open") is None
+
+    [job] = plan([bag], tmp_path)
+    (job.output / "notes.txt").touch()
+    with pytest.raises(FileExistsError, match=r"notes\.txt"):
+        scans()
 
 
 def test_what_would_fail_every_bag_is_refused_at_once(short_bag, tmp_path):

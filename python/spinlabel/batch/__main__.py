@@ -1,18 +1,20 @@
-"""Labels many bags on a Ray cluster. Run again, it does only those that are not finished."""
+"""Labels many bags on a Ray cluster. Run again, it does only those whose output is missing or outdated."""
 
 import argparse
 import contextlib
 import importlib.util
 import json
 import os
+import re
+import signal
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from .. import Labeler, Report
 from . import cluster
-from .jobs import Job, plan, read_list, real
+from .jobs import Job, plan, read_list, real, recipe
 
 Entry = dict[str, Any]
 
@@ -59,15 +61,15 @@ def parse() -> tuple[argparse.Namespace, dict[str, Any]]:
     return args, {action.dest: getattr(args, action.dest) for action in shared}
 
 
-def prepare(args: argparse.Namespace) -> list[Job]:
+def prepare(args: argparse.Namespace, options: dict[str, Any]) -> list[Job]:
     """Refuses what would fail every job, before Ray starts."""
     if not importlib.util.find_spec("ray"):
         raise ValueError("Ray is missing; install spinlabel with its extra: pip install '.[ray]'")
-    Labeler(args.model, config=args.config, threads=args.threads, history=args.history)
+    labeler = Labeler(args.model, config=args.config, threads=args.threads, history=args.history)
     inputs = args.inputs + (read_list(args.list) if args.list else [])
     if real(args.output) in map(real, inputs):
         raise ValueError(f"{args.output} is an input too; choose another folder, or one inside it")
-    jobs = plan(inputs, args.output)
+    jobs = plan(inputs, args.output, recipe(labeler, options))
     if not jobs:
         raise ValueError("the inputs hold no bag")
     args.output.mkdir(parents=True, exist_ok=True)
@@ -91,6 +93,20 @@ def describe(entry: Entry) -> str:
     return "\n           ".join(filter(None, [head, *notes]))
 
 
+def say(text: str, stream: TextIO) -> None:
+    """Names may hold control characters, and after SIGHUP there is no terminal."""
+    text = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    with contextlib.suppress(OSError):
+        print(text.encode(errors="replace").decode(), file=stream, flush=True)
+
+
+def clean_up_on_signals() -> None:
+    """Has SIGHUP and SIGTERM do what Ctrl-C does, unless `nohup` has them ignored."""
+    for number in [signal.SIGHUP, signal.SIGTERM]:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
 def label(args: argparse.Namespace, options: dict[str, Any], entries: dict[Job, Entry]) -> None:
     """Fills in `entries` as the jobs end."""
     todo = []
@@ -106,32 +122,34 @@ def label(args: argparse.Namespace, options: dict[str, Any], entries: dict[Job, 
         cluster.connect(args.address, args.workers, args.threads),
         contextlib.closing(cluster.run(todo, options, args.threads)) as outcomes,
     ):
+        clean_up_on_signals()
         for count, (job, outcome) in enumerate(outcomes, 1):
             entries[job] = entry(job, outcome, "labeled")
-            print(f"[{count}/{len(todo)}] {entries[job]['status']} {job.bag}", file=sys.stderr)
+            say(f"[{count}/{len(todo)}] {entries[job]['status']} {job.bag}", sys.stderr)
 
 
 def main() -> int:
     args, options = parse()
     entries: dict[Job, Entry] = {}
     try:
-        entries = {job: {"input": job.bag, "status": "unfinished"} for job in prepare(args)}
+        entries = {
+            job: {"input": job.bag, "status": "unfinished"} for job in prepare(args, options)
+        }
         # Ray prints some of its news there.
         with contextlib.redirect_stdout(sys.stderr):
             label(args, options, entries)
     except KeyboardInterrupt:
-        print("error: interrupted", file=sys.stderr)
+        say("error: interrupted", sys.stderr)
     except (OSError, ValueError, RuntimeError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}", sys.stderr)
     if not entries:
         return 1
     counts = Counter(entry["status"] for entry in entries.values())
     if args.json:
-        print(json.dumps(list(entries.values()), indent=2, default=os.fspath))
+        say(json.dumps(list(entries.values()), indent=2, default=os.fspath), sys.stdout)
     else:
         total = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
-        text = "\n".join([*map(describe, entries.values()), total])
-        print(text.encode(errors="replace").decode())
+        say("\n".join([*map(describe, entries.values()), total]), sys.stdout)
     return 1 if counts["failed"] or counts["unfinished"] else 0
 
 

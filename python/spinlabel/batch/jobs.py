@@ -1,6 +1,7 @@
 """Which bags there are, where each one's output goes, and how one is labeled."""
 
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -8,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import Report, label_bag
-from .._native import is_bag
+from .. import Labeler, Report, label_bag
+from .._native import VERSION, is_bag
 
 METADATA = "metadata.yaml"
 
@@ -17,14 +18,28 @@ METADATA = "metadata.yaml"
 class Job(NamedTuple):
     bag: Path
     output: Path
+    recipe: str = ""
+    """Stands for all but the bag that bears on the output."""
 
     @property
     def stage(self) -> Path:
         """Holds each attempt's work, so that what a lost worker leaves can be found."""
         return self.output.with_name(f".{self.output.name}.partial")
 
+    def receipt(self) -> bytes:
+        """The last line of the output's metadata. It changes with the recipe and the bag's files."""
+        files = (
+            sorted(self.bag.iterdir()) if self.bag.is_dir() else [self.bag, Path(f"{self.bag}-wal")]
+        )
+        files = [file for file in files if file.is_file() and not file.name.endswith("-shm")]
+        facts = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return f"# spinlabel-batch {digest(ascii([self.recipe, facts]).encode())}\n".encode()
+
     def is_finished(self) -> bool:
-        return os.path.isfile(self.output / METADATA)
+        try:
+            return (self.output / METADATA).read_bytes().endswith(self.receipt())
+        except OSError:
+            return False
 
     def clean(self) -> None:
         shutil.rmtree(self.stage, ignore_errors=True)
@@ -36,19 +51,49 @@ class Job(NamedTuple):
             return None
         if not self.output.parent.is_dir():
             raise FileNotFoundError(f"this node lacks {self.output.parent}; all must share it")
+        self.refuse_foreign()
+        # Taken first, so that a bag which grows meanwhile is labeled again.
+        receipt = self.receipt()
         self.stage.mkdir(exist_ok=True)
         staged = Path(tempfile.mkdtemp(dir=self.stage), self.output.name)
         report = label_bag(self.bag, staged, **options)
+        with open(staged / METADATA, "ab") as metadata:
+            metadata.write(receipt)
+        if self.output.exists():
+            self.output.rename(staged.with_name(".old"))
         staged.rename(self.output)
         return report._replace(output=self.output)
 
+    def refuse_foreign(self) -> None:
+        """An earlier output is replaced only if it is as a batch left it."""
+        own = [METADATA, f"{self.output.name}_0.mcap", f"{self.output.name}_0.db3"]
+        for path in [self.output, *self.output.iterdir()] if self.output.exists() else []:
+            if path != self.output and path.name not in own:
+                raise FileExistsError(
+                    f"{self.output} is outdated, but holds {path.name}; move that"
+                )
+            if not path.stat().st_mode & 0o222:
+                raise PermissionError(f"{self.output} is outdated, but {path.name} is read-only")
 
-def plan(inputs: Iterable[Path], folder: Path) -> list[Job]:
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def recipe(labeler: Labeler, options: dict[str, Any]) -> str:
+    """Files count by their content. Threads change no label."""
+    text, model = labeler._engine.state()
+    facts = {**options, **json.loads(text), "model": digest(model), "config": None, "threads": None}
+    topics = [options.get("cloud_topic"), options.get("pose_topic")]
+    return json.dumps([VERSION, facts, topics], sort_keys=True)
+
+
+def plan(inputs: Iterable[Path], folder: Path, recipe: str = "") -> list[Job]:
     """One job for each bag, however many paths lead to it."""
     folder = real(folder)
     seen = {folder}
     bags = [bag for path in inputs for bag in find_bags(path, seen)]
-    return [Job(bag, folder / output_name(bag)) for bag in bags]
+    return [Job(bag, folder / output_name(bag), recipe) for bag in bags]
 
 
 def find_bags(path: Path, seen: set[Path]) -> Iterator[Path]:
@@ -77,7 +122,7 @@ def find_bags(path: Path, seen: set[Path]) -> Iterator[Path]:
 def output_name(bag: Path) -> str:
     """Depends on the bag's path alone, so no batch takes a namesake's output for this one's."""
     name = bag.name if os.path.isdir(bag) else bag.stem
-    return f"{name[:48]}-{hashlib.sha256(os.fsencode(bag)).hexdigest()[:12]}"
+    return f"{name[:48]}-{digest(os.fsencode(bag))[:12]}"
 
 
 def read_list(file: Path) -> list[Path]:

@@ -4,7 +4,8 @@ use super::{Cloud, Datatype, Field, Layout, times};
 use crate::method::error::{Error, ErrorKind};
 use crate::method::scan::Scan;
 use crate::robot::sweep::{Input, Points, Sweep};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use std::ops::Range;
 
 /// Coordinates are clamped to this, so that no later rotation or square overflows.
 const FARTHEST: f32 = 1e18;
@@ -34,6 +35,7 @@ impl Input for Cloud {
 }
 
 /// A cloud's description, and bytes that may lie elsewhere.
+#[doc(hidden)]
 pub trait Described {
     fn parts(&self) -> (&Cloud, &[u8]);
 }
@@ -82,6 +84,7 @@ fn decode(layout: Layout, scan: &mut Scan, with_intensity: bool) -> Result<[f64;
         layout.require("z")?,
     ];
     let origin = local_origin(layout, xyz);
+    refuse_rounded(layout, xyz, origin)?;
     let offset = xyz[0].offset as usize;
     let is_plain = |datatype: Datatype| {
         let follows = |axis: usize| xyz[axis].bytes().start == offset + datatype.size() * axis;
@@ -101,10 +104,15 @@ fn decode(layout: Layout, scan: &mut Scan, with_intensity: bool) -> Result<[f64;
         });
     }
     if with_intensity {
-        let field = layout.require("intensity").context(Error::new(
-            ErrorKind::NoIntensity,
-            "the model uses intensity",
-        ))?;
+        // CloudCompare renames it.
+        let renamed = |error| cloud.field("scalar_intensity").ok_or(error);
+        let field = layout
+            .require("intensity")
+            .or_else(renamed)
+            .context(Error::new(
+                ErrorKind::NoIntensity,
+                "the model uses intensity",
+            ))?;
         let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
         layout.read_into(field, &mut scan.intensity, |value| finite(value as f32));
     }
@@ -186,6 +194,29 @@ fn local_origin(layout: Layout, xyz: [&Field; 3]) -> [f64; 3] {
         .collect();
     // Above the ground, where a sensor would be.
     distant_middle(&mut points, 3.0).map_or([0.0; 3], |[x, y, z]| [x, y, z + 2.0])
+}
+
+/// Fails for map coordinates that have been through 32-bit floats, which leave steps of 6 cm and more.
+fn refuse_rounded(layout: Layout, xyz: [&Field; 3], origin: [f64; 3]) -> Result<()> {
+    const FAR: Range<f64> = 524_288.0..1e8;
+    for (field, middle) in xyz
+        .into_iter()
+        .zip(origin)
+        .filter(|(_, at)| FAR.contains(&at.abs()))
+    {
+        let values = layout.points().map(|point| layout.value(point, field));
+        let mut values = values.filter(|value| value.is_finite());
+        let (name, step) = (
+            &field.name,
+            (middle.abs() as f32).next_up() - middle.abs() as f32,
+        );
+        ensure!(
+            values.any(|value| f64::from(value as f32) != value),
+            "{name} is about {middle:.0}, as in UTM, where 32-bit floats have rounded it to steps of \
+             {step} m. Save the source again with 64-bit coordinates, or shift it near zero first"
+        );
+    }
+    Ok(())
 }
 
 /// The points' median, if it is more than `spreads` times their spread and 10 m from zero.

@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 mod layout;
+mod narrow;
 mod times;
 
 use crate::method::scan::Scan;

@@ -15,10 +15,13 @@ mod whole;
 use super::capped::{cannot_read, open_file};
 use crate::formats::cloud::Cloud;
 use anyhow::{Context, Result, bail, ensure};
+pub use bin::Columns;
 pub use paths::{Format, cloud_paths, list_folder};
 use std::io::BufReader;
 use std::path::Path;
-pub use whole::{Inputs, WriteFailed, refuse_overwrite, resolve, staging, write_whole};
+pub use whole::{
+    Inputs, WriteFailed, refuse_overwrite, refuse_read_only, resolve, staging, write_whole,
+};
 
 /// The names under which tools store a point's class, most specific first.
 const LABEL_FIELDS: [&str; 6] = [
@@ -64,13 +67,13 @@ pub struct Style {
     viewpoint: pcd_rs::ViewPoint,
     /// A PLY file's comments, where survey tools note the coordinate system.
     comments: Vec<String>,
-    /// A PLY file's faces, which are not read.
-    pub faces: usize,
+    /// What a PLY file holds that is not read: its faces, and lists among the vertex properties.
+    pub unread: Vec<String>,
 }
 
 impl CloudFile {
-    /// Reads a file in the format that its extension names.
-    pub fn read(path: &Path) -> Result<Self> {
+    /// Reads a file in the format that its extension names. `columns` describes a `.bin` file.
+    pub fn read(path: &Path, columns: Option<&Columns>) -> Result<Self> {
         let read = || {
             let file = open_file(path)?;
             let size = file.metadata()?.len();
@@ -78,7 +81,7 @@ impl CloudFile {
             match Format::of(path) {
                 Some(Format::Pcd) => pcd::read(BufReader::new(file)),
                 Some(Format::Ply) => ply::read(BufReader::new(file)),
-                Some(Format::Bin) => bin::read(file, size),
+                Some(Format::Bin) => bin::read(file, size, columns),
                 Some(Format::Label) => bail!("it holds labels but no points; give the .bin file"),
                 None => bail!("clouds are read from .pcd, .ply and .bin files"),
             }
@@ -87,9 +90,23 @@ impl CloudFile {
     }
 }
 
+/// Whether the header of a PCD or PLY file names this field.
+pub fn declares_field(path: &Path, name: &str) -> bool {
+    let last_word = match Format::of(path) {
+        Some(Format::Pcd) => "DATA",
+        _ => "end_header",
+    };
+    let read = |file| table::read_header(&mut BufReader::new(file), last_word);
+    open_file(path).and_then(read).is_ok_and(|header| {
+        let mut words = header.lines.iter().flat_map(|line| line.split_whitespace());
+        words.any(|word| word == name)
+    })
+}
+
 /// Reads a PCD, PLY or KITTI `.bin` file.
+#[cfg(feature = "internals")]
 pub fn read_cloud(path: &Path) -> Result<Cloud> {
-    Ok(CloudFile::read(path)?.cloud)
+    Ok(CloudFile::read(path, None)?.cloud)
 }
 
 /// Writes a binary PCD, PLY or KITTI `.bin` file, whole or not at all.

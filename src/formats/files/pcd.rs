@@ -5,7 +5,7 @@
 
 use super::{CloudFile, Storage, Style, lzf, table};
 use crate::formats::cloud::{Cloud, Datatype, Field};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use byteorder::{LE, ReadBytesExt};
 use pcd_rs::{DataKind, PcdMeta, ValueKind};
 use std::io::BufRead;
@@ -25,11 +25,7 @@ const TYPES: [(ValueKind, Datatype, &str); 10] = [
 
 pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
     let mut header = table::read_header(&mut input, "DATA")?;
-    header
-        .last_mut()
-        .into_iter()
-        .for_each(|data| data.make_ascii_lowercase());
-    let meta = PcdMeta::from_reader(header.join("\n").as_bytes()).context("bad PCD header")?;
+    let meta = parse_header(&mut header.lines)?;
     let columns = meta.field_defs.iter().filter_map(|field| {
         let &(_, datatype, _) = TYPES.iter().find(|(kind, ..)| *kind == field.kind)?;
         Some((field.name.as_str(), datatype, field.count))
@@ -37,7 +33,7 @@ pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
     let mut cloud = table::layout(columns, meta.num_points)?;
     let storage;
     (storage, cloud.data) = match meta.data {
-        DataKind::Ascii => (Storage::Ascii, read_ascii(input, header.len(), &cloud)?),
+        DataKind::Ascii => (Storage::Ascii, read_ascii(input, &header, &cloud)?),
         DataKind::Binary => (
             Storage::Binary,
             table::read_bytes(input, cloud.row_step.into())?,
@@ -57,9 +53,58 @@ pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
     Ok(CloudFile { cloud, style })
 }
 
-fn read_ascii(input: impl BufRead, header_lines: usize, cloud: &Cloud) -> Result<Vec<u8>> {
-    let mut lines = table::Lines::after_header(input, header_lines);
-    let data = lines.read_points(cloud)?;
+fn parse_header(lines: &mut [String]) -> Result<PcdMeta> {
+    for line in &mut *lines {
+        match table::keyword(line).to_ascii_uppercase().as_str() {
+            "TYPE" => line.make_ascii_uppercase(),
+            "DATA" => line.make_ascii_lowercase(),
+            _ => {}
+        }
+    }
+    PcdMeta::from_reader(lines.join("\n").as_bytes()).map_err(|error| {
+        // The parser gives the header's last line as the place of any fault.
+        let (cause, place) = match error {
+            pcd_rs::Error::ParseError { desc, .. } => (desc.clone(), named_line(lines, &desc)),
+            error => (
+                error.to_string(),
+                lines.iter().position(|line| has_bad_number(line)),
+            ),
+        };
+        match place {
+            Some(index) => anyhow!("bad PCD header: line {}: {cause}", index + 1),
+            None => anyhow!("bad PCD header: {cause}"),
+        }
+    })
+}
+
+/// The line whose keyword comes first in one of the parser's messages.
+fn named_line(lines: &[String], message: &str) -> Option<usize> {
+    let message = message
+        .replace("field name", "FIELDS")
+        .replace("binary_compressed", "DATA");
+    let line_of = |word: &str| {
+        (lines.iter()).position(|line| table::keyword(line).eq_ignore_ascii_case(word))
+    };
+    message.split_whitespace().find_map(line_of)
+}
+
+fn has_bad_number(line: &str) -> bool {
+    let mut values = line
+        .split_whitespace()
+        .skip(1)
+        .take_while(|word| !word.starts_with('#'));
+    match table::keyword(line).to_ascii_uppercase().as_str() {
+        "SIZE" | "COUNT" | "WIDTH" | "HEIGHT" | "POINTS" => {
+            values.any(|it| it.parse::<u64>().is_err())
+        }
+        "VIEWPOINT" => values.any(|it| it.parse::<f64>().is_err()),
+        _ => false,
+    }
+}
+
+fn read_ascii(input: impl BufRead, header: &table::Header, cloud: &Cloud) -> Result<Vec<u8>> {
+    let mut lines = table::Lines::after(header, input);
+    let data = lines.read_points(cloud, &[])?;
     ensure!(
         lines.read()?.is_none(),
         "line {}: it holds more than the {} points that it declares",

@@ -3,12 +3,14 @@
 //! `ply-rs-bw` parses the header's lines. Its point reader is not used: it takes no `nan`, which
 //! lidars write for a miss, and passes each value by name, where binary points need only a copy.
 
+use super::table::List;
 use super::{CloudFile, Storage, Style, table};
 use crate::formats::cloud::{Cloud, Datatype, Field};
 use anyhow::{Context, Result, bail, ensure};
+use byteorder::{BE, LE, ReadBytesExt};
 use ply_rs_bw::parser::Parser;
 use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Header, PropertyType, ScalarType};
-use std::io::{BufRead, Write};
+use std::io::{self, BufRead, Read, Write};
 
 const TYPES: [(ScalarType, Datatype, &str); 8] = [
     (ScalarType::Char, Datatype::I8, "char"),
@@ -22,34 +24,37 @@ const TYPES: [(ScalarType, Datatype, &str); 8] = [
 ];
 
 pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
-    let lines = table::read_header(&mut input, "end_header")?;
-    let header = parse_header(&lines)?;
+    let text = table::read_header(&mut input, "end_header")?;
+    let header = parse_header(&text.lines)?;
     let mut elements = header
         .elements
         .values()
         .filter(|e| e.count > 0 || e.name == "vertex");
     let vertices = elements.next().filter(|first| first.name == "vertex");
-    let mut cloud = layout(vertices.with_context(|| {
+    let vertices = vertices.with_context(|| {
         let names: Vec<_> = header.elements.keys().collect();
         format!("its first element must be `vertex`, but it holds {names:?}")
-    })?)?;
+    })?;
+    let (mut cloud, lists) = layout(vertices)?;
     let mut style = Style {
         comments: header.comments.clone(),
-        faces: header.elements.get("face").map_or(0, |faces| faces.count),
+        unread: unread(&header, vertices),
         ..Style::default()
     };
     if header.encoding == Encoding::Ascii {
         style.storage = Storage::Ascii;
-        let mut lines = table::Lines::after_header(input, lines.len());
-        cloud.data = lines.read_points(&cloud)?;
+        let mut lines = table::Lines::after(&text, input);
+        cloud.data = lines.read_points(&cloud, &lists)?;
         ensure!(
             elements.next().is_some() || lines.read()?.is_none(),
             "line {}: it holds more than the {} points that it declares",
             lines.number,
             cloud.width
         );
-    } else {
+    } else if lists.is_empty() {
         cloud.data = table::read_bytes(input, cloud.row_step.into())?;
+    } else {
+        cloud.data = read_around_lists(input, &cloud, &lists, header.encoding)?;
     }
     if header.encoding == Encoding::BinaryBigEndian {
         table::swap_bytes(&mut cloud.data, &cloud.fields);
@@ -89,16 +94,69 @@ fn plain(text: &str) -> String {
     text.replace(|c| !is_plain(c), "_")
 }
 
-fn layout(vertices: &ElementDef) -> Result<Cloud> {
-    let mut columns = Vec::new();
+fn layout(vertices: &ElementDef) -> Result<(Cloud, Vec<List>)> {
+    let datatype = |scalar: &ScalarType| {
+        let known = TYPES.iter().find(|(known, ..)| known == scalar);
+        known.expect("all of PLY's types are listed").1
+    };
+    let (mut columns, mut lists) = (Vec::new(), Vec::new());
     for (name, property) in &vertices.properties {
-        let PropertyType::Scalar(scalar) = &property.data_type else {
-            bail!("the vertex property `{name}` is a list; only single values are read");
-        };
-        let types = TYPES.iter().filter(|(known, ..)| known == scalar);
-        columns.extend(types.map(|&(_, datatype, _)| (name.as_str(), datatype, 1)));
+        match &property.data_type {
+            PropertyType::Scalar(scalar) => columns.push((name.as_str(), datatype(scalar), 1)),
+            PropertyType::List(length, item) => {
+                let is_axis = ["x", "y", "z"].contains(&name.to_lowercase().as_str());
+                ensure!(!is_axis, "the coordinate `{name}` is a list");
+                lists.push(List {
+                    place: columns.len(),
+                    length: datatype(length),
+                    item: datatype(item),
+                });
+            }
+        }
     }
-    table::layout(columns, vertices.count as u64)
+    Ok((table::layout(columns, vertices.count as u64)?, lists))
+}
+
+fn unread(header: &Header, vertices: &ElementDef) -> Vec<String> {
+    let faces = header.elements.get("face").filter(|faces| faces.count > 0);
+    let properties = vertices.properties.values();
+    let lists = properties.filter(|property| matches!(property.data_type, PropertyType::List(..)));
+    (faces.map(|_| "faces".into()).into_iter())
+        .chain(lists.map(|list| format!("list `{}`", list.name)))
+        .collect()
+}
+
+fn read_around_lists(
+    mut input: impl BufRead,
+    cloud: &Cloud,
+    lists: &[List],
+    encoding: Encoding,
+) -> Result<Vec<u8>> {
+    let (mut data, mut values) = (Vec::new(), vec![0; cloud.point_step as usize]);
+    let mut read_point = |values: &mut [u8]| -> Result<()> {
+        let mut done = 0;
+        for list in lists {
+            let end = (cloud.fields.get(list.place)).map_or(values.len(), |it| it.offset as usize);
+            input.read_exact(&mut values[done..end])?;
+            done = end;
+            let length = match encoding {
+                Encoding::BinaryBigEndian => input.read_uint::<BE>(list.length.size())?,
+                _ => input.read_uint::<LE>(list.length.size())?,
+            };
+            let size = length.saturating_mul(list.item.size() as u64);
+            let skipped = io::copy(&mut input.by_ref().take(size), &mut io::sink())?;
+            ensure!(
+                skipped == size,
+                "a list of {length} values runs past its end"
+            );
+        }
+        Ok(input.read_exact(&mut values[done..])?)
+    };
+    for point in 0..cloud.width {
+        read_point(&mut values).with_context(|| table::cut_off(point, cloud))?;
+        data.extend(&values);
+    }
+    Ok(data)
 }
 
 pub fn encode(cloud: &Cloud, style: &Style) -> Result<Vec<u8>> {

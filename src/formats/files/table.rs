@@ -4,6 +4,7 @@ use crate::formats::cloud::{Cloud, Datatype, Field, Layout};
 use crate::robot::sweep::MAX_POINTS;
 use anyhow::{Context, Result, bail, ensure};
 use std::io::{BufRead, Read, Write};
+use std::str::SplitAsciiWhitespace;
 
 /// The most point data in one file.
 pub const MAX_BYTES: u64 = 2 << 30;
@@ -12,19 +13,47 @@ const MAX_POINT_BYTES: u64 = 16 << 10;
 /// The longest header, and the longest line of text after it.
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 
-/// Reads a header up to the line that opens with `last_word`, and trims each line.
-pub fn read_header(input: &mut impl BufRead, last_word: &str) -> Result<Vec<String>> {
+/// The lines above the points, each trimmed.
+pub struct Header {
+    pub lines: Vec<String>,
+    line_end: u8,
+}
+
+/// Reads a header up to the line that opens with `last_word`.
+pub fn read_header(input: &mut impl BufRead, last_word: &str) -> Result<Header> {
+    // The first line settles this: binary points may well begin with a line feed.
+    let mut end = input
+        .fill_buf()?
+        .iter()
+        .skip_while(|byte| !b"\r\n".contains(byte));
+    let line_end = match end.find(|&&byte| byte != b'\r') {
+        Some(b'\n') | None => b'\n',
+        Some(_) => b'\r',
+    };
     let mut lines = Vec::new();
-    for line in input.take(MAX_TEXT_BYTES).split(b'\n') {
+    for line in input.take(MAX_TEXT_BYTES).split(line_end) {
         let line = String::from_utf8_lossy(&line?).into_owned();
         let line = line.trim_start_matches('\u{feff}').trim();
         lines.push(line.to_owned());
-        let word = line.split_whitespace().next();
-        if word.is_some_and(|word| word.eq_ignore_ascii_case(last_word)) {
-            return Ok(lines);
+        if keyword(line).eq_ignore_ascii_case(last_word) {
+            return Ok(Header { lines, line_end });
         }
     }
     bail!("its header has no `{last_word}` line: the file is cut off, or in another format")
+}
+
+/// The first word of a header's line.
+pub fn keyword(line: &str) -> &str {
+    line.split_whitespace().next().unwrap_or_default()
+}
+
+/// Values of a point that vary in number, and are skipped.
+#[derive(Clone, Copy)]
+pub struct List {
+    /// How many fields come before it.
+    pub place: usize,
+    pub length: Datatype,
+    pub item: Datatype,
 }
 
 /// A cloud without data yet, whose fields (name, type, count) follow one another without gaps.
@@ -73,17 +102,19 @@ pub fn read_bytes(input: impl Read, size: u64) -> Result<Vec<u8>> {
 /// Lines of text that are not blank.
 pub struct Lines<R> {
     input: R,
-    line: String,
+    line: Vec<u8>,
+    line_end: u8,
     /// The number of the last line that was read, counted from the top of the file.
     pub number: usize,
 }
 
 impl<R: BufRead> Lines<R> {
-    pub fn after_header(input: R, header_lines: usize) -> Self {
+    pub fn after(header: &Header, input: R) -> Self {
         Self {
             input,
-            line: String::new(),
-            number: header_lines,
+            line: Vec::new(),
+            line_end: header.line_end,
+            number: header.lines.len(),
         }
     }
 
@@ -93,34 +124,53 @@ impl<R: BufRead> Lines<R> {
             self.line.clear();
             let size = (&mut self.input)
                 .take(MAX_TEXT_BYTES)
-                .read_line(&mut self.line);
-            let size = size.with_context(|| format!("line {}", self.number))? as u64;
+                .read_until(self.line_end, &mut self.line)? as u64;
             ensure!(size < MAX_TEXT_BYTES, "line {} is too long", self.number);
             if size == 0 {
                 return Ok(None);
             } else if !self.line.trim_ascii().is_empty() {
-                return Ok(Some(&self.line));
+                let line = str::from_utf8(&self.line).map(Some);
+                return line.with_context(|| format!("line {}", self.number));
             }
         }
     }
 
     /// Reads the data of a cloud from [`layout`], one point per line.
-    pub fn read_points(&mut self, cloud: &Cloud) -> Result<Vec<u8>> {
+    pub fn read_points(&mut self, cloud: &Cloud, lists: &[List]) -> Result<Vec<u8>> {
         let mut data = Vec::new();
         for point in 0..cloud.width {
-            let line = self.read()?.with_context(|| {
-                let declared = cloud.width;
-                format!("it is cut off: it holds {point} of the {declared} points that it declares")
-            })?;
-            let parsed = parse_point(line, &cloud.fields, &mut data);
+            let line = self.read()?.with_context(|| cut_off(point, cloud))?;
+            let parsed = parse_point(line, &cloud.fields, lists, &mut data);
             parsed.with_context(|| format!("line {}", self.number))?;
         }
         Ok(data)
     }
 }
 
-fn parse_point(line: &str, fields: &[Field], data: &mut Vec<u8>) -> Result<()> {
-    let mut words = line.split_ascii_whitespace();
+pub fn cut_off(points: u32, cloud: &Cloud) -> String {
+    let declared = cloud.width;
+    format!("it is cut off: it holds {points} of the {declared} points that it declares")
+}
+
+fn parse_point(line: &str, fields: &[Field], lists: &[List], data: &mut Vec<u8>) -> Result<()> {
+    let (mut words, mut done) = (line.split_ascii_whitespace(), 0);
+    for list in lists {
+        parse_fields(&mut words, &fields[done..list.place], data)?;
+        done = list.place;
+        let length = words.next().and_then(|word| word.parse().ok());
+        let is_whole = length.is_some_and(|length| words.by_ref().take(length).count() == length);
+        ensure!(is_whole, "a list does not have the length that it declares");
+    }
+    parse_fields(&mut words, &fields[done..], data)?;
+    ensure!(words.next().is_none(), "more values than fields");
+    Ok(())
+}
+
+fn parse_fields(
+    words: &mut SplitAsciiWhitespace,
+    fields: &[Field],
+    data: &mut Vec<u8>,
+) -> Result<()> {
     for field in fields {
         let (name, datatype) = (&field.name, field.datatype);
         for _ in 0..field.count {
@@ -132,7 +182,6 @@ fn parse_point(line: &str, fields: &[Field], data: &mut Vec<u8>) -> Result<()> {
             })?;
         }
     }
-    ensure!(words.next().is_none(), "more values than fields");
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 /// Replaces the file at `path` in one step, creating its folder if needed.
@@ -16,6 +16,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
             // A pipe or a device such as /dev/null is there to be written to, not replaced.
             return Ok(fs::write(path, bytes)?);
         }
+        check_writable(&path)?;
         let (builder, folder) = staging(&path, 0o666)?;
         let mut file = builder.tempfile_in(folder)?;
         if let Some(old) = old {
@@ -28,6 +29,22 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         Ok(())
     };
     write().with_context(|| WriteFailed(path.into()))
+}
+
+/// Fails if `path` exists and is read-only. Renaming another file onto it would not.
+pub fn refuse_read_only(path: &Path) -> Result<()> {
+    check_writable(path).with_context(|| WriteFailed(path.into()))
+}
+
+fn check_writable(path: &Path) -> Result<()> {
+    let is_protected = path
+        .metadata()
+        .is_ok_and(|old| old.permissions().readonly());
+    ensure!(
+        !is_protected,
+        io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only")
+    );
+    Ok(())
 }
 
 /// The disk or its permissions are at fault, not the content.

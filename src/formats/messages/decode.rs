@@ -44,6 +44,11 @@ pub fn decode_owned(kind: Kind, encoding: Encoding, mut bytes: Vec<u8>) -> Resul
     Ok(message)
 }
 
+/// The header of any message that has one.
+pub fn decode_header(encoding: Encoding, bytes: &[u8]) -> Result<Header> {
+    header(&mut Reader::new(encoding, bytes)?)
+}
+
 /// All of a message but a cloud's points, and where those lie.
 fn outline(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<(Message, Range<usize>)> {
     let read = |mut reader: Reader| match kind {
@@ -124,6 +129,17 @@ fn pose(kind: Kind, reader: &mut Reader) -> Result<Pose> {
         orientation_valid: true,
         acceleration: None,
     };
+    if matches!(kind, Kind::Odometry | Kind::PoseWithCovarianceStamped) {
+        let covariance = reader.f64s::<36>()?;
+        let [x, roll, pitch] = [0, 3, 4].map(|axis| covariance[7 * axis]);
+        // A first entry of -1 speaks for the whole pose, unless roll has a variance of its own.
+        pose.orientation_valid =
+            ![roll, pitch].contains(&NOT_MEASURED) && (x != NOT_MEASURED || roll > 0.0);
+        if x == NOT_MEASURED && pose.orientation_valid {
+            pose.position = None;
+            pose.child_frame.get_or_insert_default();
+        }
+    }
     if kind == Kind::Imu {
         pose.orientation_valid = reader.f64s::<9>()?[0] != NOT_MEASURED;
         let _angular_velocity_and_covariance = reader.f64s::<12>()?;

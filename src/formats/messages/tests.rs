@@ -198,3 +198,22 @@ fn damaged_bytes_decode_or_fail_without_a_panic() {
     }
     assert!(clouds > 100);
 }
+
+#[test]
+fn any_pose_can_say_by_its_covariance_that_it_has_no_orientation() {
+    let is_valid = |entries: &[(usize, f64)]| {
+        let mut numbers = [0.0; 7 + 36];
+        numbers[6] = 1.0;
+        entries
+            .iter()
+            .for_each(|&(index, value)| numbers[7 + index] = value);
+        // A header without a frame, then the pose and its covariance.
+        let bytes = [&[0; 16], numbers.map(f64::to_le_bytes).as_flattened()].concat();
+        match decode(Kind::PoseWithCovarianceStamped, Encoding::Ros1, &bytes).unwrap() {
+            Message::Pose(pose) => pose.orientation_valid,
+            _ => unreachable!(),
+        }
+    };
+    assert!(is_valid(&[]) && is_valid(&[(0, -1.0), (21, 0.01)]));
+    assert!(!is_valid(&[(0, -1.0)]) && !is_valid(&[(21, -1.0)]));
+}

@@ -9,7 +9,7 @@ use crate::jobs::engine::start;
 use crate::jobs::outputs::{Labeled, Part, encode_labeled};
 use crate::jobs::replay::replay;
 use crate::jobs::setup::Setup;
-use crate::jobs::source::{Recording, Topics};
+use crate::jobs::source::{Reading, Recording};
 use anyhow::{Result, bail, ensure};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -19,7 +19,7 @@ const LABELED_TOPIC: &str = "/spinlabel/labeled";
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub topics: Topics,
+    pub reading: Reading,
     pub labeled_topic: Option<String>,
     /// Whether the original messages are left out.
     pub labeled_only: bool,
@@ -37,13 +37,13 @@ pub fn label(
     progress: Progress,
 ) -> Result<BagReport> {
     let (started, mut settings) = (Instant::now(), setup.settings.clone());
-    let source = Recording::open(input, &options.topics, &mut settings, progress)?;
+    let source = Recording::open(input, &options.reading, &mut settings, progress)?;
     let (bag, mut engine) = (&source.bag, start(settings)?);
 
     protect(bag, setup, output)?;
     let mut writer = Writer::create(output, &options.write)?;
     let mut report = BagReport {
-        output: output.into(),
+        output: output.display().to_string(),
         cloud_topic: source.cloud_topic().name.clone(),
         pose_topic: source
             .topics

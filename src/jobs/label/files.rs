@@ -2,14 +2,14 @@
 
 use super::FileReport;
 use super::plan::{Plan, label_file};
-use crate::formats::cloud::Cloud;
+use crate::formats::cloud::{Cloud, Datatype, Field};
 use crate::formats::files::{Format, Storage, WriteFailed, kitti, write_styled};
 use crate::jobs::Progress;
 use crate::jobs::engine::start;
 use crate::jobs::outputs::Labeled;
 use crate::jobs::replay::replay;
 use crate::jobs::setup::Setup;
-use crate::jobs::source::{Frame, Source, Topics};
+use crate::jobs::source::{Frame, Reading, Source};
 use crate::robot::engine::Engine;
 use anyhow::Result;
 use std::num::NonZeroUsize;
@@ -18,14 +18,14 @@ use std::path::Path;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub topics: Topics,
+    pub reading: Reading,
     /// Of the files in an output folder. By default the input's, and `Label` for `Bin`.
     pub format: Option<Format>,
     /// By default the input's.
     pub encoding: Option<Storage>,
     /// Only every Nth scan is written. That changes no label.
     pub every: Option<NonZeroUsize>,
-    /// Whether an earlier export, or labels beside an input, may be replaced.
+    /// Whether an earlier export, or clouds and labels that may be the user's own, may be replaced.
     pub replace: bool,
 }
 
@@ -38,7 +38,7 @@ pub fn label(
     progress: Progress,
 ) -> Result<FileReport> {
     let mut settings = setup.settings.clone();
-    let source = Source::open(input, &options.topics, &mut settings, progress)?;
+    let source = Source::open(input, &options.reading, &mut settings, progress)?;
     let plan = Plan::new(input, &source, output, setup, options)?;
     let mut engine = start(settings)?;
     let mut report = FileReport::new(output, engine.classes());
@@ -49,7 +49,7 @@ pub fn label(
         |mut frame, engine| {
             progress(frame.number as u64, source.scans())?;
             if is_wanted(frame.number) {
-                let path = plan.path(frame.number)?;
+                let path = plan.path(frame.number);
                 let written = frame.explain(engine).and_then(|engine| {
                     write(&path, &mut frame, engine, options)
                         .map(|()| report.count(&engine.labels().label))
@@ -64,6 +64,9 @@ pub fn label(
             Ok(ControlFlow::Continue(()))
         },
     )?;
+    if report.scans > 0 {
+        plan.finish()?;
+    }
     Ok(report)
 }
 
@@ -71,17 +74,19 @@ pub fn label(
 fn write(path: &Path, frame: &mut Frame, engine: &mut Engine, options: &Options) -> Result<()> {
     let (format, style) = (Format::of(path), &mut frame.style);
     if format != Some(Format::Label) {
-        if style.faces > 0 {
-            tracing::warn!(
-                "{} gets its input's vertices without the faces",
-                path.display()
-            );
+        if !style.unread.is_empty() {
+            let (path, unread) = (path.display(), style.unread.join(" and "));
+            tracing::warn!("{path} gets its input's vertices without the {unread}");
         }
         let is_possible = style.storage != Storage::Compressed || format == Some(Format::Pcd);
         let own = is_possible.then_some(style.storage);
         style.storage = options.encoding.or(own).unwrap_or_default();
         keep_own_fields(&mut frame.cloud);
-        write_styled(path, &Labeled::new(engine, &frame.cloud).cloud(), style)?;
+        let mut labeled = Labeled::new(engine, &frame.cloud).cloud();
+        if format == Some(Format::Ply) {
+            suit_ply_editors(&mut labeled);
+        }
+        write_styled(path, &labeled, style)?;
     }
     match label_file(path) {
         Some(path) => kitti::write_labels(&path, &engine.labels().label, engine.classes()),
@@ -93,11 +98,36 @@ fn write(path: &Path, frame: &mut Frame, engine: &mut Engine, options: &Options)
 fn keep_own_fields(cloud: &mut Cloud) {
     for index in 0..cloud.fields.len() {
         if cloud.fields[index].is_replaced() {
-            let mut name = cloud.fields[index].name.clone();
-            while cloud.field(&name).is_some() {
-                name.insert_str(0, "input_");
-            }
-            cloud.fields[index].name = name;
+            make_way(cloud, index, 0);
         }
     }
+}
+
+/// Open3D skips unsigned 32-bit properties, and CloudCompare keeps only those named `scalar_...`.
+fn suit_ply_editors(cloud: &mut Cloud) {
+    const PREFIX: &str = "scalar_";
+    for (name, datatype) in [("label", Datatype::I32), ("confidence", Datatype::F32)] {
+        let twin = format!("{PREFIX}{name}");
+        let place = |cloud: &Cloud, name: &str| {
+            (cloud.fields.iter()).position(|field| field.name.eq_ignore_ascii_case(name))
+        };
+        while let Some(own) = place(cloud, &twin) {
+            make_way(cloud, own, PREFIX.len());
+        }
+        let added = place(cloud, name).expect("the cloud is labeled");
+        cloud.fields[added].datatype = datatype;
+        cloud.fields.push(Field {
+            name: twin,
+            ..cloud.fields[added]
+        });
+    }
+}
+
+/// Inserts `input_` into a field's name until no field has that name.
+fn make_way(cloud: &mut Cloud, field: usize, at: usize) {
+    let mut name = cloud.fields[field].name.clone();
+    while cloud.field(&name).is_some() {
+        name.insert_str(at, "input_");
+    }
+    cloud.fields[field].name = name;
 }

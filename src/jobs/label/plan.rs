@@ -1,11 +1,12 @@
 //! Which file each scan goes to. Nothing is written unless all of them are safe.
 
+use super::export::Export;
 use super::files::Options;
 use crate::formats::bag::is_bag;
 use crate::formats::files::kitti::{
     Member, {self},
 };
-use crate::formats::files::{Format, Inputs};
+use crate::formats::files::{Format, Inputs, declares_field, refuse_read_only};
 use crate::jobs::setup::Setup;
 use crate::jobs::source::Source;
 use anyhow::{Context, Result, bail, ensure};
@@ -15,8 +16,7 @@ use std::path::{Path, PathBuf};
 pub enum Plan {
     /// One for each input file.
     Named(Vec<PathBuf>),
-    /// For a bag's scans: a folder and an extension.
-    Numbered(PathBuf, &'static str, Inputs),
+    Export(Export),
 }
 
 impl Plan {
@@ -28,33 +28,27 @@ impl Plan {
         options: &Options,
     ) -> Result<Self> {
         match source {
-            Source::Files(sequence) => {
+            Source::Files(sequence, _) => {
                 name(input, output, &sequence.frames, setup, options).map(Self::Named)
             }
             Source::Bag(_) => {
-                // Files from an earlier export may have been corrected by hand since.
-                let is_empty = output
-                    .read_dir()
-                    .map_or(true, |mut entries| entries.next().is_none());
-                ensure!(
-                    options.replace || is_empty,
-                    "{} is not empty; choose another output, or replace its clouds with --force",
-                    output.display()
-                );
-                let extension = options.format.unwrap_or(Format::Pcd).extension();
-                Ok(Self::Numbered(output.into(), extension, setup.inputs([])))
+                let format = options.format.unwrap_or(Format::Pcd);
+                Export::begin(output, format, &setup.inputs([]), options.replace).map(Self::Export)
             }
         }
     }
 
-    pub fn path(&self, number: usize) -> Result<PathBuf> {
+    pub fn path(&self, number: usize) -> PathBuf {
         match self {
-            Self::Named(paths) => Ok(paths[number].clone()),
-            Self::Numbered(folder, extension, inputs) => {
-                let path = folder.join(format!("{number:06}.{extension}"));
-                written_with(&path).try_for_each(|file| inputs.refuse(&file))?;
-                Ok(path)
-            }
+            Self::Named(paths) => paths[number].clone(),
+            Self::Export(export) => export.path(number),
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Named(_) => Ok(()),
+            Self::Export(export) => export.finish(),
         }
     }
 }
@@ -96,6 +90,7 @@ fn name(
         };
         for written in written_with(&file) {
             inputs.refuse(&written)?;
+            refuse_read_only(&written)?;
             ensure!(
                 options.replace || !kitti::is_truth(&written),
                 "{} holds a sequence's true labels, which are replaced only with --force",
@@ -105,6 +100,12 @@ fn name(
                 .refuse(&written)
                 .context("labels beside a scan are replaced only with --force")?;
         }
+        // The user did not choose this name, and may not know that it is taken.
+        ensure!(
+            options.replace || !is_folder || !file.is_file() || is_labeled(&file),
+            "{} exists and is not a labeled cloud, so it is replaced only with --force",
+            file.display()
+        );
         if let Some(other) = sources.insert(file.clone(), path) {
             let [file, path, other] = [&file, path, other].map(|path| path.display());
             bail!("both {other} and {path} would be written to {file}");
@@ -112,6 +113,14 @@ fn name(
         outputs.push(file);
     }
     Ok(outputs)
+}
+
+/// Whether a file is of the kind that labeling writes.
+fn is_labeled(path: &Path) -> bool {
+    match label_file(path) {
+        Some(labels) => labels.is_file(),
+        None => declares_field(path, "confidence"),
+    }
 }
 
 /// Whether `output` stands for a folder to put files in.

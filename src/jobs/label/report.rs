@@ -3,11 +3,11 @@
 use crate::method::classes::Classes;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct BagReport {
-    pub output: PathBuf,
+    pub output: String,
     pub cloud_topic: String,
     pub pose_topic: Option<String>,
     pub labeled_topic: String,
@@ -40,7 +40,7 @@ impl fmt::Display for BagReport {
             f,
             "Pose topic: {poses}. Scans by the source of their up-vector: {sources}."
         )?;
-        let (output, labeled, copied) = (self.output.display(), &self.labeled_topic, self.copied);
+        let (output, labeled, copied) = (&self.output, &self.labeled_topic, self.copied);
         write!(
             f,
             "Wrote {output}: {labeled} and {copied} original messages."
@@ -50,7 +50,7 @@ impl fmt::Display for BagReport {
 
 #[derive(Debug, serde::Serialize)]
 pub struct FileReport {
-    pub output: PathBuf,
+    pub output: String,
     pub scans: usize,
     /// For each label from 0 on, its name and its number of points.
     pub points: Vec<(String, u64)>,
@@ -62,7 +62,7 @@ impl FileReport {
     pub fn new(output: &Path, classes: &Classes) -> Self {
         let names = (0..=classes.count()).map(|label| classes.name(label as u8).into());
         Self {
-            output: output.into(),
+            output: output.display().to_string(),
             scans: 0,
             points: names.zip(std::iter::repeat(0)).collect(),
             failures: Vec::new(),
@@ -80,7 +80,7 @@ impl FileReport {
 impl fmt::Display for FileReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let total: u64 = self.points.iter().map(|(_, count)| count).sum();
-        let (scans, output) = (self.scans, self.output.display());
+        let (scans, output) = (self.scans, &self.output);
         let plural = if scans == 1 { "" } else { "s" };
         write!(
             f,

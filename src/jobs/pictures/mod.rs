@@ -5,5 +5,6 @@ pub mod canvas;
 mod charts;
 mod views;
 
+pub use canvas::refuse_foreign;
 pub use charts::{Axes, LineChart, Series, confusion_matrix};
 pub use views::{Labeling, scan_views};

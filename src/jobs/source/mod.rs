@@ -8,7 +8,7 @@ use super::replay::Event;
 use crate::formats::bag::{Times, is_bag};
 use crate::formats::cloud::Cloud;
 use crate::formats::files::kitti::{Member, Sequence};
-use crate::formats::files::{CloudFile, Style, read_truth};
+use crate::formats::files::{CloudFile, Columns, Style, read_truth};
 use crate::method::level::Isometry;
 use crate::robot::settings::Settings;
 use crate::robot::sweep::{Input, Sweep};
@@ -16,11 +16,20 @@ use anyhow::{Context, Result};
 use recording::Loan;
 pub use recording::Recording;
 use std::path::{Path, PathBuf};
-pub use topics::{Topics, default_topics};
+pub use topics::{default_topics, tf_topics};
+
+/// What the user has said about how to read a source.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub cloud_topic: Option<String>,
+    /// `none` for no INS.
+    pub pose_topic: Option<String>,
+    pub bin_fields: Option<Columns>,
+}
 
 pub enum Source {
     Bag(Recording),
-    Files(Sequence),
+    Files(Sequence, Option<Columns>),
 }
 
 /// One scan of a source.
@@ -44,27 +53,28 @@ impl Source {
     /// Also tells the settings which poses there are. Files need theirs for `history`.
     pub fn open(
         path: &Path,
-        topics: &Topics,
+        reading: &Reading,
         settings: &mut Settings,
         progress: Progress,
     ) -> Result<Self> {
         if is_bag(path) {
-            let recording = Recording::open(path, topics, settings, progress)?;
+            let recording = Recording::open(path, reading, settings, progress)?;
             (recording.bag.damage.iter()).for_each(|damage| tracing::warn!("{damage}"));
             return Ok(Self::Bag(recording));
         }
         settings.pose_topic.clear();
         settings.fixed_frame.clear();
-        Ok(Self::Files(match settings.history {
+        let sequence = match settings.history {
             0 => Sequence::open(path)?,
             _ => Sequence::open_with_poses(path)?,
-        }))
+        };
+        Ok(Self::Files(sequence, reading.bin_fields.clone()))
     }
 
     pub fn scans(&self) -> u64 {
         match self {
             Self::Bag(recording) => recording.cloud_topic().count,
-            Self::Files(sequence) => sequence.frames.len() as u64,
+            Self::Files(sequence, _) => sequence.frames.len() as u64,
         }
     }
 
@@ -73,20 +83,20 @@ impl Source {
     pub fn events<'a>(&'a self, is_wanted: impl Fn(usize) -> bool + 'a) -> Events<'a> {
         match self {
             Self::Bag(recording) => recording.events(|_| false, |_| Ok(())),
-            Self::Files(sequence) => {
+            Self::Files(sequence, columns) => {
                 let members = sequence.frames.iter().enumerate();
                 let needed = members
                     .filter(move |(number, member)| member.pose.is_some() || is_wanted(*number));
-                Box::new(needed.map(|(number, member)| Ok(read(number, member))))
+                Box::new(needed.map(|(number, member)| Ok(read(number, member, columns.as_ref()))))
             }
         }
     }
 }
 
-fn read(number: usize, member: &Member) -> Event<Frame> {
+fn read(number: usize, member: &Member, columns: Option<&Columns>) -> Event<Frame> {
     let mut frame = Frame::default();
     (frame.number, frame.path, frame.place) = (number, member.path.clone(), member.pose);
-    match CloudFile::read(&member.path) {
+    match CloudFile::read(&member.path, columns) {
         Ok(CloudFile { cloud, style }) => {
             (frame.cloud, frame.style) = (cloud, style);
             frame.cloud.header.stamp = member.stamp;

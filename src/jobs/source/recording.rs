@@ -1,7 +1,7 @@
 //! A bag as a source of scans and poses.
 
-use super::topics::{Chosen, Topics, choose};
-use super::{Events, Frame};
+use super::topics::{Chosen, choose};
+use super::{Events, Frame, Reading};
 use crate::formats::bag::{Bag, Batch, Batches, Record, Spares, Topic};
 use crate::formats::messages::Message;
 use crate::jobs::Progress;
@@ -28,13 +28,13 @@ pub struct Recording {
 impl Recording {
     pub fn open(
         path: &Path,
-        topics: &Topics,
+        reading: &Reading,
         settings: &mut Settings,
         progress: Progress,
     ) -> Result<Self> {
         let bag = Bag::open_with(path, &mut || progress(0, 0))?;
         Ok(Self {
-            topics: choose(&bag, topics, settings)?,
+            topics: choose(&bag, reading, settings)?,
             bag: Arc::new(bag),
             rejected: RefCell::default(),
             spares: Loan::default(),

@@ -1,5 +1,6 @@
 //! Which topics feed the engine.
 
+use super::Reading;
 use crate::formats::bag::{Bag, Topic};
 use crate::formats::messages::Kind;
 use crate::robot::settings::Settings;
@@ -7,14 +8,6 @@ use anyhow::{Result, bail};
 
 /// Poses that rviz publishes, which are not the robot's.
 const GOALS: [&str; 3] = ["goal_pose", "initialpose", "move_base_simple/goal"];
-
-/// The topics that the user has named.
-#[derive(Clone, Debug, Default)]
-pub struct Topics {
-    pub cloud: Option<String>,
-    /// `none` for no INS.
-    pub pose: Option<String>,
-}
 
 /// Indices into the bag's topics.
 pub struct Chosen {
@@ -30,10 +23,10 @@ impl Chosen {
 }
 
 /// Chooses the topics, unless they are named, and notes them in the settings.
-pub fn choose(bag: &Bag, named: &Topics, settings: &mut Settings) -> Result<Chosen> {
+pub fn choose(bag: &Bag, named: &Reading, settings: &mut Settings) -> Result<Chosen> {
     let [set_cloud, set_pose] = named_in(settings);
-    let cloud = cloud_topic(bag, named.cloud.as_deref().or(set_cloud))?;
-    let pose = pose_topic(bag, named.pose.as_deref().or(set_pose), settings)?;
+    let cloud = cloud_topic(bag, named.cloud_topic.as_deref().or(set_cloud))?;
+    let pose = pose_topic(bag, named.pose_topic.as_deref().or(set_pose), settings)?;
     let name = |index: usize| bag.topics[index].name.clone();
     (settings.cloud_topic, settings.pose_topic) = (name(cloud), pose.map(name).unwrap_or_default());
     Ok(Chosen {
@@ -165,7 +158,7 @@ fn pose_topic(bag: &Bag, name: Option<&str>, settings: &Settings) -> Result<Opti
 }
 
 /// `/tf` and `/tf_static`, or those in a namespace where the bag has no others.
-fn tf_topics(bag: &Bag) -> Vec<usize> {
+pub fn tf_topics(bag: &Bag) -> Vec<usize> {
     let all = candidates(bag, |kind| kind == Kind::TfMessage);
     let find = |name| {
         let mut nested = all

@@ -8,7 +8,7 @@ use crate::method::describe::context::open::Doubtful;
 use crate::method::describe::pyramid::Medium;
 use crate::method::passes::belief::Belief;
 use crate::method::passes::cascade::pass::Classifier;
-use crate::method::passes::cascade::{Cascade, Refinement, Tuning, Workspace, groups};
+use crate::method::passes::cascade::{Cascade, OWN_LANES, Refinement, Tuning, Workspace, groups};
 use crate::method::scan::Scan;
 use crate::method::simd::Workers;
 use crate::method::stopwatch::Stopwatch;
@@ -20,7 +20,7 @@ const TUNING: Tuning = Tuning {
     plain_ground: 0.07,
     doubt: 0.1,
     edge_steepness: 30.0,
-    folds_votes: false,
+    votes_as: OWN_LANES,
 };
 /// One for each fine pass. The first takes every doubtful voxel.
 const DOUBTS: [f32; 2] = [0.0, 0.3];
@@ -45,12 +45,18 @@ pub fn fit(
         ..TUNING
     };
     let (tuning, classes) = (base.map_or(fresh, |base| base.tuning), corpus.classes());
+    let tallies = tuning.tallies(groups(classes));
     let starts: Vec<_> = match base {
         Some(base) => (base.refinements.iter())
-            .map(|it| (it.doubt, Start::from(&it.classifier)))
+            .map(|it| {
+                (
+                    it.doubt,
+                    Start::from(&it.classifier).with(&VOTES[..tallies]),
+                )
+            })
             .collect(),
         None => DOUBTS
-            .map(|doubt| (doubt, Start::blank(fine_blocks(groups(classes)))))
+            .map(|doubt| (doubt, Start::blank(fine_blocks(tallies))))
             .into(),
     };
     let mut trainer = Trainer {
@@ -89,10 +95,10 @@ pub fn fit(
             &start,
             FINE_CROWD_POWER,
             |scan, workspace, belief, sampler| {
-                cascade.infer(
+                (workspace.pyramid).build(workers, scan, tuning.voxel_width, tuning.uses_intensity);
+                cascade.classify(
                     workers,
                     classes,
-                    scan,
                     workspace,
                     belief,
                     &mut Stopwatch::default(),
@@ -109,9 +115,9 @@ pub fn fit(
 }
 
 /// Every block but the votes for outputs that the model lacks.
-fn fine_blocks(groups: usize) -> Vec<&'static Kind<Doubtful>> {
+fn fine_blocks(tallies: usize) -> Vec<&'static Kind<Doubtful>> {
     let is_needed = |kind: &&Kind<_>| {
-        VOTES[groups..]
+        VOTES[tallies..]
             .iter()
             .all(|unused| unused.name != kind.name)
     };
@@ -137,6 +143,16 @@ impl<'a, S: Subject> Start<'a, S> {
             kinds: base.kinds(),
             tables: Some(&base.tables),
         }
+    }
+
+    /// Also reads those of these blocks that it does not yet.
+    fn with(mut self, more: &'static [Kind<S>]) -> Self {
+        for kind in more {
+            if self.kinds.iter().all(|known| known.name != kind.name) {
+                self.kinds.push(kind);
+            }
+        }
+        self
     }
 }
 
@@ -169,7 +185,7 @@ impl Trainer<'_> {
 
     fn fit<S: Subject>(&mut self, start: &Start<S>, rows: Rows) -> Classifier<S> {
         let (ground, rng) = (
-            self.corpus.classes().ground_index(),
+            self.corpus.classes().ground(),
             &mut self.corpus.rng(FITTING, self.done),
         );
         let tables = descent::fit(&rows, start.tables, ground, rng, &|done| {

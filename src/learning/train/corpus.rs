@@ -2,7 +2,7 @@
 
 use super::example::Example;
 use super::{Progress, augment};
-use crate::formats::files;
+use crate::formats::files::{self, Columns};
 use crate::method::classes::Classes;
 use anyhow::{Result, ensure};
 use rand::seq::IndexedRandom;
@@ -15,6 +15,7 @@ use std::path::PathBuf;
 pub struct Corpus {
     classes: Classes,
     sequences: Vec<Vec<PathBuf>>,
+    bin_fields: Option<Columns>,
     /// The share of draws that are simulated.
     simulated: f64,
     has_intensity: bool,
@@ -28,6 +29,7 @@ impl Corpus {
     /// Without sequences, every scan is simulated.
     pub fn open(
         sequences: &[PathBuf],
+        bin_fields: Option<Columns>,
         classes: Classes,
         simulated: f64,
         has_intensity: bool,
@@ -51,6 +53,7 @@ impl Corpus {
         let mut corpus = Self {
             classes,
             sequences,
+            bin_fields,
             simulated,
             has_intensity,
             seed,
@@ -104,7 +107,12 @@ impl Corpus {
     }
 
     pub(super) fn read(&self, path: &std::path::Path) -> Result<Example> {
-        Example::read(path, &self.classes, self.has_intensity)
+        Example::read(
+            path,
+            self.bin_fields.as_ref(),
+            &self.classes,
+            self.has_intensity,
+        )
     }
 
     /// A generator of its own for each piece of work, so that threads cannot change the result.

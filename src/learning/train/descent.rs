@@ -6,10 +6,10 @@
 
 use super::rows::Rows;
 use super::whitening::{UNIT, White, Whitening};
-use crate::method::classes::Classes;
+use crate::method::classes::ClassSet;
 use crate::method::classify::{Batch, GROUP, LOGIT_ONE, Linear, SpectralHash, Table, Tables, dot};
 use crate::method::describe::block::BLOCK;
-use crate::method::passes::cascade::outputs;
+use crate::method::passes::cascade::MAX_OUTPUTS;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rand::Rng;
@@ -27,8 +27,6 @@ const WEIGHT_DECAY: f32 = 1e-3;
 /// Smaller slopes are not worth an update.
 const NEGLIGIBLE: f32 = 2e-3;
 
-const MAX_OUTPUTS: usize = outputs(Classes::MAX);
-
 /// A linear function of a whitened block.
 #[derive(Clone)]
 struct Function {
@@ -45,7 +43,7 @@ struct Changes {
 pub fn fit(
     rows: &Rows,
     base: Option<&Tables>,
-    ground: Option<usize>,
+    ground: ClassSet,
     rng: &mut impl Rng,
     progress: &dyn Fn(f32),
 ) -> Tables {
@@ -61,9 +59,8 @@ pub fn fit(
     let blank = |sample: &Vec<f32>| {
         Table::blank(&SpectralHash::fit(sample, BLOCK, HASH_BITS), rows.outputs)
     };
-    let mut tables = base
-        .cloned()
-        .unwrap_or_else(|| Tables(samples.iter().map(blank).collect()));
+    let mut tables = base.cloned().unwrap_or(Tables(Vec::new()));
+    tables.0.extend(samples[tables.0.len()..].iter().map(blank));
     let whitenings: Vec<Whitening> = samples
         .iter()
         .map(|sample| Whitening::fit(sample))
@@ -109,7 +106,7 @@ pub fn fit(
 struct Descent<'a> {
     tables: &'a Tables,
     changes: Vec<Changes>,
-    ground: Option<usize>,
+    ground: ClassSet,
     batch: Batch,
 }
 
@@ -195,12 +192,12 @@ impl Function {
 /// Replaces logits by the loss's derivatives. A point that is only known not to be ground counts
 /// for whichever other outputs the model already favors.
 #[inline(always)]
-fn to_slopes(logits: &mut [f32], target: &[f32], ground: Option<usize>) {
+fn to_slopes(logits: &mut [f32], target: &[f32], ground: ClassSet) {
     let largest = logits.iter().copied().fold(f32::MIN, f32::max);
     logits
         .iter_mut()
         .for_each(|logit| *logit = (*logit - largest).max(-30.0).exp());
-    let is_other = |output: usize| f32::from(Some(output) != ground);
+    let is_other = |output: usize| f32::from(!ground.contains(output));
     let others: f32 = logits
         .iter()
         .enumerate()

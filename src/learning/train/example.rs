@@ -1,8 +1,9 @@
 //! One labeled scan, in a form that is easy to cut up and rearrange.
 
-use crate::formats::files;
+use crate::formats::files::{self, CloudFile, Columns};
 use crate::learning::simulate;
 use crate::method::classes::{Classes, UNLABELED};
+use crate::method::extent;
 use crate::method::level::{UpFinder, level, leveling};
 use crate::method::scan::Scan;
 use crate::robot::sweep::Points;
@@ -33,8 +34,13 @@ pub struct Point {
 pub struct Example(pub Vec<Point>);
 
 impl Example {
-    pub fn read(path: &Path, classes: &Classes, with_intensity: bool) -> Result<Self> {
-        let cloud = files::read_cloud(path)?;
+    pub fn read(
+        path: &Path,
+        columns: Option<&Columns>,
+        classes: &Classes,
+        with_intensity: bool,
+    ) -> Result<Self> {
+        let cloud = CloudFile::read(path, columns)?.cloud;
         let ids = files::read_truth(path, &cloud)?.with_context(|| {
             format!(
                 "{} has no labels: no `label` field, and no .label file",
@@ -42,9 +48,10 @@ impl Example {
             )
         })?;
         let mut scan = Scan::default();
+        let cannot_train = || format!("cannot train on {}", path.display());
         cloud
             .decode(&mut scan, with_intensity)
-            .with_context(|| format!("cannot train on {}", path.display()))?;
+            .with_context(cannot_train)?;
         let beams = beams(&scan);
         let mut finder = UpFinder::default();
         finder.sample(&scan);
@@ -54,6 +61,7 @@ impl Example {
                 &Isometry3::from_parts(Translation3::identity(), leveling(&up)),
             );
         }
+        extent::check(&scan, [REACH; 2]).with_context(cannot_train)?;
         let label = |&id: &u16| {
             if classes.is_obstacle(id) {
                 OBSTACLE

@@ -12,13 +12,17 @@ mod logistic;
 mod paper;
 mod rows;
 mod whitening;
+mod widen;
 
 use crate::method::model::{Method, Model};
 use anyhow::{Result, bail};
 pub use corpus::Corpus;
+pub use widen::widen;
 
 /// Little enough that a model keeps what it knows.
 const ADAPTING_EFFORT: f32 = 0.025;
+/// A new class is learned from nothing.
+const WIDENING_EFFORT: f32 = 0.1;
 
 /// Told the current stage and the share of it that is done.
 pub type Progress<'a> = &'a (dyn Fn(&str, f32) + Sync);
@@ -46,10 +50,17 @@ pub fn train(corpus: &Corpus, recipe: &Recipe, progress: Progress) -> Result<Mod
                 );
             };
             provenance = format!("{}; then adapted to {provenance}", base.provenance);
+            let start = widen(start, &base.classes, corpus.classes())?;
+            let is_wider = corpus.classes().count() > base.classes.count();
+            let share = if is_wider {
+                WIDENING_EFFORT
+            } else {
+                ADAPTING_EFFORT
+            };
             Method::Cascade(cascade::fit(
                 corpus,
-                Some(start),
-                ADAPTING_EFFORT * effort,
+                Some(&start),
+                share * effort,
                 progress,
             )?)
         }

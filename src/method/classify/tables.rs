@@ -125,6 +125,30 @@ impl Table {
         }
     }
 
+    /// The same hash, with each output a copy of the one that `sources` names, or blank.
+    pub fn with_outputs(&self, sources: &[Option<usize>]) -> Self {
+        let groups = self.weights.len() / self.codes();
+        let mut table = Self {
+            weights: Vec::new(),
+            biases: Vec::new(),
+            ..*self
+        };
+        for (weights, biases) in self.weights.chunks(groups).zip(self.biases.chunks(groups)) {
+            for sources in sources.chunks(GROUP) {
+                let (mut linear, mut bias) = (Linear([[0; BLOCK / 2]; GROUP]), [IMPOSSIBLE; GROUP]);
+                for (lane, source) in sources.iter().enumerate() {
+                    bias[lane] = source.map_or(0, |output| biases.as_flattened()[output]);
+                    if let Some(output) = source {
+                        linear.0[lane] = weights[output / GROUP].0[output % GROUP];
+                    }
+                }
+                table.weights.push(linear);
+                table.biases.push(bias);
+            }
+        }
+        table
+    }
+
     pub fn codes(&self) -> usize {
         1 << self.bits
     }

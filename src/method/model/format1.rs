@@ -68,11 +68,16 @@ const COARSE_BLOCKS: [&str; 2] = ["coarse shape", "medium shape"];
 const FINE_BLOCKS: [&str; 3] = ["fine shape", "votes 1-8", "setting"];
 
 pub fn migrate(old: Model) -> Result<super::Model> {
-    let class = |Class { name, color, ids }| classes::Class { name, color, ids };
+    let class = |Class { name, color, ids }| classes::Class {
+        ground: classes::is_named_ground(&name),
+        name,
+        color,
+        ids,
+    };
     let classes =
         classes::Classes::new(old.classes.into_iter().map(class).collect(), old.obstacles)?;
     let method = match old.method {
-        Method::Cascade(old) => super::Method::Cascade(migrate_cascade(old, &classes)?),
+        Method::Cascade(old) => super::Method::Cascade(migrate_cascade(old)?),
         Method::Paper(old) => super::Method::Paper(migrate_paper(old)),
     };
     Ok(super::Model {
@@ -82,7 +87,7 @@ pub fn migrate(old: Model) -> Result<super::Model> {
     })
 }
 
-fn migrate_cascade(old: Cascade, classes: &classes::Classes) -> Result<cascade::Cascade> {
+fn migrate_cascade(old: Cascade) -> Result<cascade::Cascade> {
     let table = |old: Table| classify::Table {
         bits: old.bits,
         projections: classify::Linear(old.projections),
@@ -106,7 +111,8 @@ fn migrate_cascade(old: Cascade, classes: &classes::Classes) -> Result<cascade::
             plain_ground: old.plain_ground,
             doubt: first_doubt,
             edge_steepness: old.edge_steepness,
-            folds_votes: cascade::groups(classes) > 1,
+            // There was one block of votes, whatever the number of classes.
+            votes_as: std::array::from_fn(|output| output as u8 % 8),
         },
         coarse: Classifier::new(COARSE_BLOCKS.map(String::from).into(), coarse),
         refinements: passes.zip(doubts).map(refinement).collect(),

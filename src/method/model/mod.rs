@@ -3,9 +3,10 @@
 mod bytes;
 mod format1;
 
-use super::classes::{Class, Classes};
+use super::classes::Classes;
+use super::describe::pyramid::key::Key;
 use super::passes::cascade::Cascade;
-use super::passes::paper::Paper;
+use super::passes::paper::{self, Paper};
 use anyhow::Result;
 pub use bytes::MAX_BYTES;
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,14 @@ impl Model {
         matches!(&self.method, Method::Cascade(cascade) if cascade.tuning.uses_intensity)
     }
 
+    /// How far from the origin it labels points, in meters: horizontally and vertically.
+    pub fn reach(&self) -> [f32; 2] {
+        match &self.method {
+            Method::Cascade(cascade) => Key::reach(cascade.tuning.voxel_width),
+            Method::Paper(_) => [paper::REACH; 2],
+        }
+    }
+
     /// Whether the parts fit together, so that labeling cannot fail.
     pub(crate) fn check(&self) -> Result<()> {
         self.classes.check()?;
@@ -76,18 +85,18 @@ impl fmt::Display for Model {
             }
         )?;
         write!(f, "trained on: {}\nclasses:", self.provenance)?;
-        for (
-            label,
-            Class {
-                name,
-                color: [r, g, b],
-                ids,
-            },
-        ) in self.classes.iter()
-        {
+        for (label, class) in self.classes.iter() {
+            let (name, [r, g, b], ids) = (&class.name, class.color, &class.ids);
+            let ground = if class.ground { ", ground" } else { "" };
             write!(
                 f,
-                "\n{label:4} {name:12} #{r:02x}{g:02x}{b:02x}  ids {ids:?}"
+                "\n{label:4} {name:12} #{r:02x}{g:02x}{b:02x}  ids {ids:?}{ground}"
+            )?;
+        }
+        if self.classes.ground().is_empty() {
+            write!(
+                f,
+                "\nNone of them is ground, so every point is an obstacle."
             )?;
         }
         Ok(())

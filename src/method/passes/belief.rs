@@ -1,5 +1,6 @@
 //! Class probabilities at the places that were classified.
 
+use crate::method::classes::ClassSet;
 use crate::method::classify::GROUP;
 use crate::method::describe::pyramid::{Center, Fine};
 use crate::method::ids::Id;
@@ -53,15 +54,20 @@ impl Belief {
         }
     }
 
-    /// Lowers a class's probability to at most `limit`. The others share what it loses.
-    pub fn limit(&mut self, site: impl Into<Id<Site>>, class: usize, limit: f32) {
+    /// Lowers the probability of some classes to at most `limit`. The others share what they lose.
+    pub fn limit(&mut self, site: impl Into<Id<Site>>, classes: ClassSet, limit: f32) {
         let start = site.into().index() * self.groups;
         let row = self.probabilities[start..][..self.groups].as_flattened_mut();
-        if row[class] > limit {
-            row[class] = 0.0;
-            let scale = (1.0 - limit) / row.iter().sum::<f32>().max(1e-9);
-            row.iter_mut().for_each(|probability| *probability *= scale);
-            row[class] = limit;
+        let held = classes.sum(row);
+        if held > limit {
+            let others = (row.iter().enumerate()).filter(|(class, _)| !classes.contains(*class));
+            let scale = (1.0 - limit) / others.map(|(_, other)| other).sum::<f32>().max(1e-9);
+            for (class, probability) in row.iter_mut().enumerate() {
+                *probability = match classes.contains(class) {
+                    true => *probability / held * limit,
+                    false => *probability * scale,
+                };
+            }
         }
     }
 }

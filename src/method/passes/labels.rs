@@ -1,7 +1,7 @@
 //! From class probabilities at sites to a label for every point.
 
 use super::belief::{Belief, Site};
-use crate::method::classes::{Classes, UNLABELED};
+use crate::method::classes::{ClassSet, Classes, UNLABELED};
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
 use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some};
@@ -15,6 +15,7 @@ struct Choice {
     ground: f32,
     /// The other class's share of what is not ground.
     share: f32,
+    /// Unlabeled if every class is ground.
     other: u32,
 }
 
@@ -47,7 +48,7 @@ impl Labels {
         const POINTS: usize = 8192;
         self.class_count = classes.count();
         let ground = classes.ground();
-        dispatch!(workers.level, _ => self.choose(classes.ground_index()));
+        dispatch!(workers.level, _ => self.choose(ground));
 
         let Self {
             label,
@@ -60,7 +61,10 @@ impl Labels {
         confidence.resize(scan.len(), 0.0);
         let rule = Rule {
             choices,
-            ground: ground.unwrap_or(UNLABELED),
+            ground: ground
+                .indices()
+                .next()
+                .map_or(UNLABELED, |index| index as u8 + 1),
             steepness: belief.edge_steepness,
         };
         let inputs = belief
@@ -71,10 +75,28 @@ impl Labels {
         workers.each(inputs.zip(outputs), |((sites, z), (label, confidence))| {
             dispatch!(workers.level, simd => rule.apply(simd, sites, z, label, confidence));
         });
+        if ground.len() > 1 {
+            self.tell_ground_apart(classes);
+        }
+    }
+
+    /// Gives each point of ground the likeliest of the ground classes.
+    fn tell_ground_apart(&mut self, classes: &Classes) {
+        let ground = classes.ground();
+        let points = self.label.iter_mut().zip(&mut self.confidence);
+        for ((label, confidence), &site) in points.zip(&self.belief.site_of_point) {
+            if classes.is_ground(*label) {
+                let row = self.belief.of(site);
+                let best = ground.indices().max_by(|&a, &b| row[a].total_cmp(&row[b]));
+                let best = best.expect("there are ground classes");
+                *label = best as u8 + 1;
+                *confidence *= row[best] / ground.sum(row);
+            }
+        }
     }
 
     #[inline(always)]
-    fn choose(&mut self, ground: Option<usize>) {
+    fn choose(&mut self, ground: ClassSet) {
         self.choices
             .resize(self.belief.sites.len() + 1, Choice::default());
         let rows = self.belief.probabilities.chunks_exact(self.belief.groups);
@@ -82,25 +104,25 @@ impl Labels {
             let row = row.as_flattened();
             let (mut other, mut best) = (0, -1.0);
             for (class, &probability) in row[..self.class_count].iter().enumerate() {
-                let probability = if Some(class) == ground {
+                let probability = if ground.contains(class) {
                     -1.0
                 } else {
                     probability
                 };
-                other = std::hint::select_unpredictable(probability > best, class, other);
+                other = std::hint::select_unpredictable(probability > best, class + 1, other);
                 best = if probability > best {
                     probability
                 } else {
                     best
                 };
             }
-            let ground = ground.map_or(0.0, |ground| row[ground]);
-            let share = best / (1.0 - ground).max(best).max(1e-9);
+            let ground = ground.sum(row);
+            let share = best.max(0.0) / (1.0 - ground).max(best).max(1e-9);
             *choice = Choice {
                 z: site.z,
                 ground,
                 share,
-                other: other as u32 + 1,
+                other: other as u32,
             };
         }
         self.choices[self.belief.sites.len()] = Choice::default();

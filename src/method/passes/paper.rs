@@ -16,7 +16,7 @@ const STRIDE: usize = 10;
 /// Each site costs a query among all others. Denser scans are sampled with a longer stride.
 const MAX_SITES: usize = 30_000;
 /// In meters. Points beyond it stay unlabeled.
-const REACH: f32 = 400.0;
+pub const REACH: f32 = 400.0;
 
 pub const BITS: usize = 8;
 pub const L2: f32 = 1.0;

@@ -59,7 +59,8 @@ impl Leveler {
             let found = match settings.deskew.then(|| times.read(sweep.points, scan)) {
                 None => return Err("`deskew` is false".into()),
                 Some(Err(_)) if settings.firing_order_times => {
-                    times.derive(sweep.points, scan, settings.scan_period as f32)
+                    let period = settings.scan_period as f32;
+                    times.derive(sweep.points, scan, period, settings.stamped_at_start)
                 }
                 Some(read) => read,
             };
@@ -86,12 +87,13 @@ impl Leveler {
     ) {
         let mounted_up = locator.mounted_up(sweep.header, settings);
         self.up.sample(&self.scan);
-        (status.pose_age, status.deskewed) = (None, false);
+        (status.pose_age, status.pose_convention, status.deskewed) = (None, None, false);
         let trusted = locator
             .locate(sweep.header, settings)
             .map_err(Problem::Unlocated)
             .and_then(|motion| {
                 let end = self.end(sweep, settings);
+                status.pose_convention = Some(motion.convention);
                 status.pose_age = motion.newest().map(|newest| seconds(newest, end).max(0.0));
                 self.check(&motion, end, &mounted_up)
                     .map(|()| (motion, end))

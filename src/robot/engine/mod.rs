@@ -3,6 +3,7 @@
 //! All it knows of time is the stamps, so every shell gives the same labels for the same messages.
 //! A [`Queue`] holds back the sweeps whose poses have not come yet.
 
+mod handedness;
 mod leveler;
 mod memory;
 mod notices;
@@ -10,18 +11,20 @@ mod queue;
 mod status;
 
 use super::locate::Locator;
-use super::pose::{Pose, Transform};
+use super::pose::{Convention, Pose, Transform};
 use super::settings::Settings;
 use super::stamp::{Header, Stamp, after, seconds};
 use super::sweep::Sweep;
 use super::window::Entry;
 use crate::method::classes::{Classes, UNLABELED};
+use crate::method::extent;
 use crate::method::model::Model;
 use crate::method::passes::Labels;
 use crate::method::scan::Scan;
 use crate::method::segmenter::Segmenter;
 use crate::method::stopwatch::Stopwatch;
 use anyhow::Result;
+use handedness::Handedness;
 use leveler::Leveler;
 use memory::Memory;
 use notices::{Notices, Problem};
@@ -41,6 +44,7 @@ pub struct Engine {
     /// The stamp of the latest labeled sweep, unless time has since jumped back.
     previous: Option<Stamp>,
     leveler: Leveler,
+    handedness: Handedness,
     segmenter: Segmenter,
     labels: Labels,
     memory: Memory,
@@ -62,6 +66,7 @@ impl Engine {
             is_holding: false,
             previous: None,
             leveler: Leveler::default(),
+            handedness: Handedness::default(),
             labels: Labels::default(),
             status: Status::default(),
             notices: Notices::default(),
@@ -100,7 +105,7 @@ impl Engine {
 
     /// Forgets all poses and scans, as for another drive.
     pub fn restart(&mut self) {
-        (self.locator, self.previous) = Default::default();
+        (self.locator, self.handedness, self.previous) = Default::default();
     }
 
     pub fn push_pose(&mut self, pose: &Pose) {
@@ -199,6 +204,18 @@ impl Engine {
         self.is_holding = false;
         self.stopwatch.resume();
         self.begin_scan(sweep.header.stamp, expects_pose);
+        self.level(sweep);
+        if self.learn_convention(sweep) == Some(Convention::Ned) {
+            self.decode(sweep)?;
+            self.leveler.forget();
+            self.notices.current.clear();
+            self.level(sweep);
+            self.notices.raise(Problem::TurnsAsNed);
+        }
+        let beyond = extent::check(&self.leveler.scan, self.model().reach())?;
+        if beyond > 0.01 {
+            self.notices.raise(Problem::BeyondReach(beyond));
+        }
         let Self {
             settings,
             leveler,
@@ -209,7 +226,6 @@ impl Engine {
             ..
         } = self;
 
-        leveler.level(sweep, &self.locator, settings, &mut self.status, notices);
         stopwatch.lap("register");
         self.segmenter.label(&leveler.scan, labels, stopwatch)?;
         if settings.history > 0 {
@@ -227,6 +243,27 @@ impl Engine {
         Ok(())
     }
 
+    fn level(&mut self, sweep: Sweep) {
+        let (status, notices) = (&mut self.status, &mut self.notices);
+        (self.leveler).level(sweep, &self.locator, &self.settings, status, notices);
+    }
+
+    /// Returns the INS's convention if it was open and this level scan settles it.
+    fn learn_convention(&mut self, sweep: Sweep) -> Option<Convention> {
+        self.status
+            .pose_convention
+            .filter(|&it| it == Convention::Auto)?;
+        let (stamp, end) = (sweep.header.stamp, self.leveler.end(sweep, &self.settings));
+        let motion = self.locator.locate(sweep.header, &self.settings).ok()?;
+        let attitude = motion.covers(end).then(|| motion.at(end).rotation)?;
+        let convention = self
+            .handedness
+            .observe(stamp, attitude, &self.leveler.scan)?;
+        self.locator.settle(convention);
+        self.handedness = Handedness::default();
+        Some(convention)
+    }
+
     fn begin_scan(&mut self, stamp: Stamp, expects_pose: bool) {
         self.notices.begin_scan(expects_pose);
         self.memory.begin_scan();
@@ -240,6 +277,9 @@ impl Engine {
                 self.notices.raise(Problem::Slivers(points))
             }
             _ => {}
+        }
+        if self.classes().ground().is_empty() {
+            self.notices.raise(Problem::NoGroundClass);
         }
         if let Some(why) = self.bad_transform.take() {
             self.notices.raise(Problem::BadTransform(why));

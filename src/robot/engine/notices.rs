@@ -16,6 +16,10 @@ pub(super) enum Problem {
     /// Points in the cloud.
     Slivers(usize),
     Degenerate,
+    TurnsAsNed,
+    /// The share of the points.
+    BeyondReach(f32),
+    NoGroundClass,
 }
 
 const FALLBACK: &str = "so up is estimated from the scan";
@@ -78,6 +82,18 @@ impl From<Problem> for Notice {
                 "scan matching is degenerate: the surroundings do not show motion in every direction, \
                  so there it follows the INS or the last known speed".into(),
                 "This is normal in tunnels and on open ground; an INS position keeps the window right",
+            ),
+            Problem::TurnsAsNed => (
+                "the scans turn against the INS, so its poses are read as NED from now on".into(),
+                "Set `pose_convention` to ned to have that from the first scan",
+            ),
+            Problem::BeyondReach(share) => (
+                format!("{:.0} % of the points are beyond the model's reach, and stay unlabeled", 100.0 * share),
+                "Cut a map into smaller pieces; a lidar's farthest points count as obstacles",
+            ),
+            Problem::NoGroundClass => (
+                "the model has no ground class, so every point is an obstacle".into(),
+                "Train it with `ground: true` in each class that the robot can stand on",
             ),
         };
         Self { problem, advice }

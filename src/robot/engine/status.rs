@@ -1,5 +1,6 @@
 //! What the engine has to tell its user.
 
+use crate::robot::pose::Convention;
 use std::fmt;
 
 /// Where a scan's up-vector came from.
@@ -45,6 +46,8 @@ pub struct Status {
     /// The unit vector, in the cloud's frame, that was taken for up.
     pub up: [f64; 3],
     pub up_source: UpSource,
+    /// How the poses were read. `Auto` is ENU, until a turn shows whether that is right.
+    pub pose_convention: Option<Convention>,
     /// Seconds by which the newest pose was older than the scan; 0 if it was as new.
     pub pose_age: Option<f64>,
     pub deskewed: bool,

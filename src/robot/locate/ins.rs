@@ -2,7 +2,7 @@
 
 use super::track::Track;
 use crate::method::level::{Isometry, Rotation, Vector};
-use crate::robot::pose::{Pose, checked_isometry, frame_name};
+use crate::robot::pose::{Convention, Pose, checked_isometry, frame_name};
 use crate::robot::stamp::seconds;
 use anyhow::{Result, bail, ensure};
 use std::f64::consts::FRAC_PI_2;
@@ -25,6 +25,8 @@ pub(super) struct Ins {
     pub is_in_degrees: bool,
     /// The local east-north-up frame of earth-centered poses.
     pub tangent: Option<Isometry>,
+    /// What the scans have shown the convention to be.
+    pub convention: Option<Convention>,
     is_in_meters: bool,
     first_acceleration: Option<[f64; 3]>,
 }

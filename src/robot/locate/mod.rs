@@ -38,6 +38,8 @@ pub struct Motion<'a> {
     mount: Path<'a>,
     is_unset: bool,
     pub is_from_tf: bool,
+    /// How it is read. `Auto` is ENU for want of any sign.
+    pub convention: Convention,
     /// The frame that positions are in; `None` where only the attitude is known.
     pub world: Option<String>,
     pub is_in_degrees: bool,
@@ -98,6 +100,11 @@ impl Locator {
         self.frames.push(transform, is_static)
     }
 
+    /// Reads the INS so from now on, unless the settings or its frames say otherwise.
+    pub fn settle(&mut self, convention: Convention) {
+        self.ins.convention = Some(convention);
+    }
+
     /// Forgets every stream of poses that has got past `stamp`.
     pub fn forget_after(&mut self, stamp: Stamp) {
         for track in self.frames.tracks().chain([&mut self.ins.track]) {
@@ -145,6 +152,11 @@ impl Locator {
                 .unwrap_or_default(),
             is_unset: false,
             is_from_tf: true,
+            convention: if is_ned {
+                Convention::Ned
+            } else {
+                Convention::Enu
+            },
             world: Some(world_name(fixed, is_ned)),
             is_in_degrees: false,
             vehicle: vehicle
@@ -179,7 +191,13 @@ impl Locator {
             .into_iter()
             .map(frame_name)
             .find(|name| !name.is_empty());
-        let is_ned = settings.pose_convention.is_ned(&[world, named[1]]);
+        let convention = match settings.pose_convention {
+            Convention::Auto if Convention::Auto.is_ned(&[world, named[1]]) => Convention::Ned,
+            Convention::Auto if ins.tangent.is_some() => Convention::Enu,
+            Convention::Auto => ins.convention.unwrap_or(Convention::Auto),
+            given => given,
+        };
+        let is_ned = convention == Convention::Ned;
         let is_world_ned = is_ned && ins.tangent.is_none();
         let mut path = upright(is_world_ned);
         if let Some(gravity) = ins.gravity {
@@ -203,6 +221,7 @@ impl Locator {
             mount,
             is_unset: !ins.has_turned,
             is_from_tf: false,
+            convention,
             world: has_position.then(|| world_name(world, is_world_ned || ins.tangent.is_some())),
             is_in_degrees: ins.is_in_degrees,
             vehicle: is_moved.then(|| poses.at(stamp).translation.vector),

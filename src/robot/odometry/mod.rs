@@ -12,6 +12,8 @@ use matching::{Guess, MIN_FACING, align, thin};
 const MAX_GAP: f64 = 1.1;
 /// An INS that scan matching bears out to this many meters and radians is the better of the two.
 const INS_TOLERANCE: (f32, f32) = (0.03, 0.002);
+/// The meters that a lidar of unknown speed may have moved between scans.
+const NO_IDEA: f32 = 3.2;
 
 /// How much of a pose is measured.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -85,7 +87,7 @@ impl Odometry {
                 // A few false surfaces must not spoil a good INS.
                 _ if has_position => (0.4, 4.0 * MIN_FACING),
                 Some(_) if !previous.is_degenerate => (0.4, MIN_FACING),
-                _ => (3.2, MIN_FACING),
+                _ => (NO_IDEA, MIN_FACING),
             };
             let shift = (pose.translation.vector - previous.pose.translation.vector).cast();
             let found = align(
@@ -133,6 +135,25 @@ impl Odometry {
             chain: self.chain,
             is_degenerate,
         }
+    }
+}
+
+/// A level scan, thinned for matching.
+pub struct Snapshot(Vec<Point>);
+
+impl Snapshot {
+    pub fn of(scan: &Scan) -> Self {
+        Self(thin(scan, &Rotation::identity()))
+    }
+
+    /// The radians that the lidar has turned to the left, by the two scans alone.
+    pub fn turn_since(&self, earlier: &Self) -> f64 {
+        let guess = Guess {
+            shift: Point::zeros(),
+            uncertainty: NO_IDEA,
+            min_facing: MIN_FACING,
+        };
+        align(&self.0, &earlier.0, &guess).yaw.into()
     }
 }
 

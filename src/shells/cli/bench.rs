@@ -1,8 +1,9 @@
 //! `spinlabel bench`.
 
-use super::options::{Options, Printing};
+use super::options::{BinOptions, Options, Printing};
 use super::progress::watch;
 use crate::jobs::bench::bench;
+use crate::jobs::source::Reading;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -17,6 +18,8 @@ pub struct Args {
     #[arg(long, value_name = "TOPIC")]
     cloud_topic: Option<String>,
     #[command(flatten)]
+    bin: BinOptions,
+    #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
     options: Options,
@@ -24,8 +27,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (settings, scans) = (args.options.setup()?.settings, args.scans.into());
+    let reading = Reading {
+        cloud_topic: args.cloud_topic,
+        pose_topic: None,
+        bin_fields: args.bin.bin_fields,
+    };
     let timing = watch("Timing", |progress| {
-        bench(&args.input, args.cloud_topic, settings, scans, progress)
+        bench(&args.input, reading, settings, scans, progress)
     })?;
     args.printing.show(&timing, &timing)
 }

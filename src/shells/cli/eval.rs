@@ -1,9 +1,10 @@
 //! `spinlabel eval`.
 
-use super::options::{Options, Printing, TopicOptions};
+use super::options::{Options, Printing, ReadingOptions};
 use super::progress::watch;
+use crate::formats::class_file::read_classes;
 use crate::formats::model_file::load_model;
-use crate::jobs::eval::eval;
+use crate::jobs::eval::{self, eval};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -15,8 +16,11 @@ pub struct Args {
     /// Also write confusion.png and accuracy_by_range.png into this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// A YAML file that says what the true ids mean, as for `train` [default: the model's ids]
+    #[arg(long, value_name = "FILE")]
+    classes: Option<PathBuf>,
     #[command(flatten)]
-    topics: TopicOptions,
+    reading: ReadingOptions,
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
@@ -24,17 +28,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (setup, topics) = (args.options.setup()?, args.topics.into());
+    let (setup, reading) = (args.options.setup()?, args.reading.into());
     let model = load_model(&setup.settings.model)?.into();
+    let options = eval::Options {
+        classes: args.classes.as_deref().map(read_classes).transpose()?,
+        pictures: args.output,
+    };
     let report = watch("Scoring", |progress| {
-        eval(
-            &args.sequences,
-            &topics,
-            &setup,
-            model,
-            args.output.as_deref(),
-            progress,
-        )
+        eval(&args.sequences, &reading, &setup, model, &options, progress)
     })?;
     args.printing.show(&report, &report)
 }

@@ -1,6 +1,6 @@
 //! `spinlabel info`.
 
-use super::options::{Config, Printing};
+use super::options::{BinOptions, Config, Printing};
 use crate::jobs::info::{Description, describe};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -12,10 +12,13 @@ pub struct Args {
     #[command(flatten)]
     config: Config,
     #[command(flatten)]
+    bin: BinOptions,
+    #[command(flatten)]
     printing: Printing,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Description { text, json } = describe(&args.input, &args.config.setup([])?.settings)?;
+    let (settings, columns) = (args.config.setup([])?.settings, args.bin.bin_fields);
+    let Description { text, json } = describe(&args.input, &settings, columns.as_ref())?;
     args.printing.show(text.trim_end(), json)
 }

@@ -1,6 +1,6 @@
 //! `spinlabel label`.
 
-use super::options::{Options, Printing, TopicOptions, one_of};
+use super::options::{Options, Printing, ReadingOptions, one_of};
 use super::progress::watch;
 use crate::formats::bag::{
     WriteOptions, is_bag, {self},
@@ -22,24 +22,24 @@ pub struct Args {
     /// .label file; for several, a folder
     #[arg(short, long)]
     output: PathBuf,
-    /// Replace an existing bag, clouds taken from one, or labels that may be true ones
+    /// Replace an existing bag, clouds taken from one, or clouds and labels that are not spinlabel's
     #[arg(long)]
     force: bool,
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    reading: ReadingOptions,
 
-    #[command(flatten, next_help_heading = "Bags")]
-    topics: TopicOptions,
     /// The topic of the labeled clouds [default: /spinlabel/labeled]
-    #[arg(long, value_name = "TOPIC")]
+    #[arg(long, help_heading = "Bags", value_name = "TOPIC")]
     labeled_topic: Option<String>,
     /// Leave the original messages out
-    #[arg(long)]
+    #[arg(long, help_heading = "Bags")]
     labeled_only: bool,
     /// How the new bag stores its messages. A Humble without the MCAP plugin needs sqlite3 [default: mcap]
-    #[arg(long, value_parser = one_of(bag::Storage::ALL))]
+    #[arg(long, help_heading = "Bags", value_parser = one_of(bag::Storage::ALL))]
     storage: Option<bag::Storage>,
 
     /// Write a folder of files in this format, also from a bag [default: the input's; label for .bin]
@@ -67,7 +67,7 @@ fn to_bag(args: Args) -> Result<()> {
         "for a bag, --encoding and --every need --format"
     );
     let options = label::bag::Options {
-        topics: args.topics.into(),
+        reading: args.reading.into(),
         labeled_topic: args.labeled_topic,
         labeled_only: args.labeled_only,
         write: WriteOptions {
@@ -89,7 +89,7 @@ fn to_files(args: Args) -> Result<()> {
         "--storage and --labeled-topic are for writing a bag, and this writes files"
     );
     let options = label::files::Options {
-        topics: args.topics.into(),
+        reading: args.reading.into(),
         format: args.format,
         encoding: args.encoding,
         every: args.every,

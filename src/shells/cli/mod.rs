@@ -10,9 +10,13 @@ mod progress;
 mod render;
 mod train;
 
+use crate::formats::terminal::printable;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use tracing_subscriber::fmt::format::debug_fn;
 
 /// Labels every point of a lidar scan: ground, vehicle, building, vegetation and more.
 #[derive(Parser)]
@@ -56,29 +60,42 @@ impl Command {
 }
 
 /// Prints a command's result. Unlike `println!`, it takes a closed pipe (`| head`) calmly.
-fn print(text: impl std::fmt::Display) -> Result<()> {
-    use std::io::{ErrorKind, Write};
-    match writeln!(std::io::stdout(), "{text}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+fn print(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{}", printable(&text.to_string())) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
 }
 
+fn complain(text: impl Display) {
+    // After SIGHUP there is no terminal to tell.
+    let _ = writeln!(io::stderr(), "{}", printable(text.to_string().trim_end()));
+}
+
 /// Runs the command that `args` spell, program name first, and returns its exit status.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = Command::parse_from(args);
-    let logs = tracing_subscriber::fmt().with_writer(std::io::stderr);
-    let is_terminal = std::io::IsTerminal::is_terminal(&std::io::stderr());
+    let command = match Command::try_parse_from(args) {
+        Ok(command) => command,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(mistake) => {
+            complain(mistake.render());
+            return 2;
+        }
+    };
+    let fields = debug_fn(|line, _, value| line.write_str(&printable(&format!("{value:?}"))));
     // Python may run several commands in one process; the first subscriber then stays.
-    let _ = logs
+    let _ = tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .fmt_fields(fields)
         .without_time()
         .with_target(false)
-        .with_ansi(is_terminal)
+        .with_ansi(io::stderr().is_terminal())
+        .log_internal_errors(false)
         .try_init();
     match command.run() {
         Ok(()) => 0,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            complain(format_args!("error: {error:#}"));
             1
         }
     }

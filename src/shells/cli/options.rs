@@ -1,8 +1,9 @@
 //! Options that several commands share.
 
 use super::print;
+use crate::formats::files::Columns;
 use crate::jobs::setup::Setup;
-use crate::jobs::source::Topics;
+use crate::jobs::source::Reading;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
@@ -54,7 +55,17 @@ impl Config {
 }
 
 #[derive(clap::Args)]
-pub struct TopicOptions {
+pub struct BinOptions {
+    /// The values of each point in .bin files, such as x,y,z or x,y,z,intensity,time:f64
+    /// [default: KITTI's or nuScenes']
+    #[arg(long, value_name = "NAME[:TYPE],...")]
+    pub bin_fields: Option<Columns>,
+}
+
+#[derive(clap::Args)]
+pub struct ReadingOptions {
+    #[command(flatten)]
+    bin: BinOptions,
     /// A bag's PointCloud2 topic [default: the only one]
     #[arg(long, value_name = "TOPIC")]
     cloud_topic: Option<String>,
@@ -63,11 +74,12 @@ pub struct TopicOptions {
     pose_topic: Option<String>,
 }
 
-impl From<TopicOptions> for Topics {
-    fn from(options: TopicOptions) -> Self {
+impl From<ReadingOptions> for Reading {
+    fn from(options: ReadingOptions) -> Self {
         Self {
-            cloud: options.cloud_topic,
-            pose: options.pose_topic,
+            cloud_topic: options.cloud_topic,
+            pose_topic: options.pose_topic,
+            bin_fields: options.bin.bin_fields,
         }
     }
 }

@@ -27,12 +27,14 @@ pub fn watch<T>(what: &'static str, work: impl FnOnce(Progress) -> Result<T>) ->
         )?);
         handlers.push(flag::register(signal, is_interrupted.clone())?);
     }
+    // A closing terminal may send this twice, and `nohup` asks for it to be ignored.
+    #[cfg(unix)]
+    if !is_ignored(libc::SIGHUP) {
+        handlers.push(flag::register(libc::SIGHUP, is_interrupted.clone())?);
+    }
     // Once it is handled, a limit on file size is an error like a full disk.
     #[cfg(unix)]
-    handlers.push(flag::register(
-        signal_hook::consts::SIGXFSZ,
-        Arc::default(),
-    )?);
+    handlers.push(flag::register(libc::SIGXFSZ, Arc::default())?);
     let bar = bar(what, 1);
     let result = work(&mut |done, total| {
         ensure!(
@@ -47,4 +49,14 @@ pub fn watch<T>(what: &'static str, work: impl FnOnce(Progress) -> Result<T>) ->
         signal_hook::low_level::unregister(handler);
     }
     result
+}
+
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current);
+        current.sa_sigaction == libc::SIG_IGN
+    }
 }

@@ -1,6 +1,6 @@
 //! `spinlabel render`.
 
-use super::options::{Options, TopicOptions};
+use super::options::{Options, ReadingOptions};
 use super::print;
 use super::progress::watch;
 use crate::jobs::render::render;
@@ -18,19 +18,19 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     scan: usize,
     #[command(flatten)]
-    topics: TopicOptions,
+    reading: ReadingOptions,
     #[command(flatten)]
     options: Options,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (setup, topics) = (args.options.setup()?, args.topics.into());
+    let (setup, reading) = (args.options.setup()?, args.reading.into());
     watch("Labeling", |progress| {
         render(
             &args.input,
             args.scan,
             &args.output,
-            &topics,
+            &reading,
             &setup,
             progress,
         )

@@ -1,13 +1,13 @@
 //! `spinlabel train`.
 
+use super::options::BinOptions;
 use super::{print, progress};
 use crate::formats::class_file::read_classes;
-use crate::formats::files::{
-    Inputs, {self},
-};
-use crate::formats::model_file::load_model;
+use crate::formats::files::{self, CloudFile, Inputs};
+use crate::formats::model_file::{is_model_file, load_model};
 use crate::jobs::eval::eval;
 use crate::jobs::setup::Setup;
+use crate::jobs::source::Reading;
 use crate::learning::train::{Corpus, Recipe, train};
 use crate::method::classes::Classes;
 use crate::method::model::Model;
@@ -30,7 +30,7 @@ pub struct Args {
     /// A YAML file of class names, colors and ids [default: the standard seven, with SemanticKITTI's ids]
     #[arg(long, value_name = "FILE")]
     classes: Option<PathBuf>,
-    /// Adapt this model instead of starting from nothing
+    /// Adapt this model instead of starting from nothing. --classes may add to its classes
     #[arg(long, visible_alias = "model", value_name = "NAME|FILE", conflicts_with_all = ["paper", "intensity"])]
     from: Option<String>,
     /// Use the paper's recipe and, without --classes, its four classes
@@ -54,6 +54,8 @@ pub struct Args {
     /// Threads that describe scans [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: Option<u16>,
+    #[command(flatten)]
+    bin: BinOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -79,14 +81,17 @@ pub fn run(args: Args) -> Result<()> {
             "To know how it does on places it never saw, hold sequences out with --validate.",
         );
     }
-    let (setup, topics) = (Setup::default(), Default::default());
+    let reading = Reading {
+        bin_fields: args.bin.bin_fields,
+        ..Reading::default()
+    };
     let report = progress::watch("Scoring", |progress| {
         eval(
             &args.validate,
-            &topics,
-            &setup,
+            &reading,
+            &Setup::default(),
             Arc::new(model),
-            None,
+            &Default::default(),
             progress,
         )
     })?;
@@ -105,7 +110,8 @@ impl Args {
         };
         let (training, held_out) = (scans(&self.sequences)?, scans(&self.validate)?);
         for scan in &held_out {
-            let has_labels = files::read_truth(scan, &files::read_cloud(scan)?)?.is_some();
+            let cloud = CloudFile::read(scan, self.bin.bin_fields.as_ref())?.cloud;
+            let has_labels = files::read_truth(scan, &cloud)?.is_some();
             ensure!(
                 has_labels,
                 "{} has no labels to validate against",
@@ -142,7 +148,14 @@ impl Args {
         files::refuse_overwrite(
             &self.output,
             training.into_iter().chain(held_out).chain(others),
-        )
+        )?;
+        let holds_data = (self.output.metadata()).is_ok_and(|old| old.is_file() && old.len() > 0);
+        ensure!(
+            !holds_data || is_model_file(&self.output),
+            "{} exists and is not a model; choose another output",
+            self.output.display()
+        );
+        files::refuse_read_only(&self.output)
     }
 
     fn train(&self) -> Result<Model> {
@@ -154,13 +167,18 @@ impl Args {
             (None, None) => Classes::standard(),
         };
         let intensity = self.intensity || base.as_ref().is_some_and(Model::uses_intensity);
-        let names = |classes: &Classes| {
-            classes
-                .iter()
-                .map(|(_, class)| class.name.to_lowercase())
-                .collect::<Vec<_>>()
-        };
-        let is_standard = names(&classes) == names(&Classes::standard());
+        if classes.ground().is_empty() {
+            tracing::warn!("no class says `ground: true`, so every point will be an obstacle");
+        }
+        // The simulator would teach that a new kind of ground is the standard one.
+        let standard = Classes::standard();
+        let is_standard = (standard.iter())
+            .all(|(_, class)| classes.label_of_name(&class.name).is_some())
+            && (classes.count() == standard.count()
+                || base
+                    .as_ref()
+                    .is_some_and(|it| it.classes.count() == standard.count())
+                    && classes.ground().len() == 1);
         let simulated = self
             .simulated
             .unwrap_or(if is_standard && !intensity && !self.paper {
@@ -169,18 +187,10 @@ impl Args {
                 0.0
             });
         let recipe = match base {
-            Some(base) => {
-                let needed = names(&base.classes);
-                ensure!(
-                    names(&classes) == needed,
-                    "to adapt a model, the classes must be its own, in order: {}",
-                    needed.join(", ")
-                );
-                Recipe::Adapt {
-                    base,
-                    effort: self.effort,
-                }
-            }
+            Some(base) => Recipe::Adapt {
+                base,
+                effort: self.effort,
+            },
             None if self.paper => Recipe::Paper,
             None => Recipe::Cascade {
                 effort: self.effort,
@@ -197,6 +207,7 @@ impl Args {
         };
         let corpus = Corpus::open(
             &self.sequences,
+            self.bin.bin_fields.clone(),
             classes,
             simulated,
             intensity,

@@ -1,6 +1,7 @@
 //! Counts what happens to each message, and reports it on `/diagnostics` once a second.
 
 use crate::formats::messages::Kind;
+use crate::formats::terminal::printable;
 use crate::robot::engine::Status;
 use anyhow::{Error, Result};
 use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
@@ -53,6 +54,8 @@ pub struct InputHealth {
     /// When the latest message came, or else when the wait for the first began.
     silent_since: Option<Instant>,
     is_silence_logged: bool,
+    /// Sent, and never received.
+    lost: Losses,
     dropped: Losses,
     rejected: Losses,
 }
@@ -107,6 +110,23 @@ impl InputHealth {
         }
     }
 
+    pub fn count_lost(&mut self, count: u64, is_reliable: bool) {
+        if count > 0 {
+            let remedy = match is_reliable {
+                true => "Check the driver's log and the network for lost packets",
+                false => {
+                    "Have the driver publish reliably, or give DDS larger buffers \
+                          (see Large clouds in docs/robot.md)"
+                }
+            };
+            let topic = self.topic();
+            self.lost.add(
+                count,
+                format!("scans of {topic} are lost: their stamps have gaps. {remedy}"),
+            );
+        }
+    }
+
     /// Why nothing arrives, if that is so, and what to do.
     fn silence(&mut self, advice: &str) -> Option<String> {
         let Link { topic, publisher } = self.link.as_ref()?;
@@ -132,6 +152,7 @@ impl InputHealth {
             self.silence(advice),
             self.rejected.recent(),
             self.dropped.recent(),
+            self.lost.recent(),
         ];
         let publisher = self.link.as_ref().and_then(|it| it.publisher.clone().ok()?);
         let silent = self.silent_since.map(|time| time.elapsed().as_secs_f64());
@@ -141,6 +162,7 @@ impl InputHealth {
             ("rate_hz", figure(Some(rate))),
             ("silent_s", figure(silent)),
             ("received", self.received.to_string()),
+            ("lost", self.lost.count.to_string()),
             ("dropped", self.dropped.count.to_string()),
             ("rejected", self.rejected.count.to_string()),
         ];
@@ -180,7 +202,14 @@ impl Health {
         let advice = "Start the lidar's driver, or set `cloud_topic`";
         let mut clouds = self.clouds.status("clouds", advice, elapsed);
         // No labels is an error; everything else the node works around.
-        if self.latencies.is_empty() && self.clouds.dropped.recent().is_none() && clouds.level > 0 {
+        let is_refusing = self.clouds.rejected.recent().is_some();
+        let is_slow = self
+            .clouds
+            .dropped
+            .recent()
+            .or(self.clouds.lost.recent())
+            .is_some();
+        if self.latencies.is_empty() && (is_refusing || !is_slow) && clouds.level > 0 {
             clouds.level = DiagnosticStatus::ERROR as u8;
         }
         let advice = "Start the INS driver, or set `pose_topic` (to \"\" if there is no INS)";
@@ -204,6 +233,13 @@ impl Health {
             ),
             ("max_latency_ms", milliseconds(latencies.last())),
             ("up_source", describe(|it| it.up_source.to_string())),
+            (
+                "pose_convention",
+                describe(|it| {
+                    it.pose_convention
+                        .map_or("none".into(), |it| format!("{it:?}").to_lowercase())
+                }),
+            ),
             ("pose_age_s", describe(|it| figure(it.pose_age))),
             ("deskewed", describe(|it| it.deskewed.to_string())),
             (
@@ -241,7 +277,7 @@ fn status<const N: usize>(
     DiagnosticStatus {
         level,
         name: name.into(),
-        message: message.replace('\0', " "),
+        message: printable(&message),
         hardware_id: String::new(),
         values: values.map(pair).into(),
     }

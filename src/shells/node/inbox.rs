@@ -26,6 +26,8 @@ pub struct Arrival {
 
 pub struct Change {
     pub settings: Settings,
+    /// Whether to read the model's file even if its name is the same.
+    pub reload: bool,
     pub verdict: oneshot::Sender<Result<()>>,
 }
 
@@ -90,9 +92,15 @@ impl Inbox {
     }
 
     /// Has the labeler apply the settings between two scans.
-    pub async fn reconfigure(&self, settings: Settings) -> Result<()> {
+    pub async fn reconfigure(&self, settings: Settings, reload: bool) -> Result<()> {
         let (verdict, answer) = oneshot::channel();
-        self.edit(|state| state.work.change = Some(Change { settings, verdict }));
+        self.edit(|state| {
+            state.work.change = Some(Change {
+                settings,
+                reload,
+                verdict,
+            })
+        });
         answer.await?
     }
 

@@ -46,8 +46,13 @@ impl Labeler {
         while let Some(work) = inbox.take(self.patience()) {
             self.health.lock().clouds.count_dropped(work.skipped_clouds);
             self.health.lock().poses.count_dropped(work.lost_poses);
-            if let Some(Change { settings, verdict }) = work.change {
-                let outcome = survive(|| Ok(reconfigure(&mut self.engine, settings)?));
+            if let Some(Change {
+                settings,
+                reload,
+                verdict,
+            }) = work.change
+            {
+                let outcome = survive(|| Ok(reconfigure(&mut self.engine, settings, reload)?));
                 self.announce_settings();
                 // Nobody listens once the node is ending.
                 let _ = verdict.send(outcome);

@@ -1,5 +1,6 @@
 //! Sends `tracing` events to ROS's console log and to `/rosout`.
 
+use crate::formats::terminal::printable;
 use anyhow::Result;
 use r2r::rcl_interfaces::msg::Log;
 use r2r::{Clock, LogSeverity, Node, Publisher, QosProfile};
@@ -39,8 +40,8 @@ impl<S: Subscriber> Layer<S> for RosLog {
             "message" => text += &format!("{value:?}"),
             name => text += &format!(" {name}={value:?}"),
         });
-        // r2r panics on a zero, and messages quote what others sent.
-        let text = text.replace('\0', " ");
+        // Messages quote what others sent, and r2r panics on a zero.
+        let text = printable(&text);
 
         let source = event.metadata();
         let (file, line) = (source.file().unwrap_or(""), source.line().unwrap_or(0));

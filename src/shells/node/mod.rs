@@ -8,6 +8,7 @@
 //!
 //! The receiver only moves bytes, so poses keep arriving while a scan is labeled.
 
+mod gaps;
 mod health;
 mod inbox;
 mod labeler;
@@ -17,7 +18,9 @@ mod names;
 mod outputs;
 mod parameters;
 mod receiver;
+mod scout;
 
+use crate::formats::terminal::printable;
 use crate::jobs::engine::start;
 use anyhow::{Context, Result, anyhow};
 use health::SharedHealth;
@@ -35,10 +38,14 @@ use tokio::task::JoinSet;
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn main() -> ExitCode {
-    let Err(error) = run().await else {
+    let outcome = match &env::args_os().collect::<Vec<_>>()[..] {
+        [_, flag, topic] if flag == scout::FLAG => scout::run(&topic.to_string_lossy()),
+        _ => run().await,
+    };
+    let Err(error) = outcome else {
         return ExitCode::SUCCESS;
     };
-    r2r::log_fatal!("spinlabel", "{error:#}");
+    r2r::log_fatal!("spinlabel", "{}", printable(&format!("{error:#}")));
     ExitCode::FAILURE
 }
 
@@ -52,11 +59,12 @@ async fn run() -> Result<()> {
     let names = Names::new(&node.name()?, &node.namespace()?, &arguments);
 
     let (inbox, health) = (Arc::new(Inbox::default()), SharedHealth::default());
-    let (settings, parameter_services) = parameters::start(&mut node, &arguments, inbox.clone())?;
+    let (settings, relays, parameter_services) =
+        parameters::start(&mut node, &arguments, inbox.clone())?;
     let diagnostics = health::report(&mut node, health.clone())?;
     let engine = start(settings.clone())?;
     let labeler = Labeler::new(engine, Outputs::new(&mut node)?, health.clone());
-    let receiver = Receiver::new(node, &names, &settings, health)?;
+    let receiver = Receiver::new(node, &names, &settings, relays, health)?;
 
     let mut threads = JoinSet::new();
     let (sending, taking) = (inbox.clone(), inbox.clone());

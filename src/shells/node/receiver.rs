@@ -1,11 +1,14 @@
 //! Subscribes to suit whoever publishes, and moves messages from DDS to the inbox.
 
+use super::gaps::Gaps;
 use super::health::{Link, SharedHealth};
 use super::inbox::{Arrival, Inbox};
 use super::names::Names;
-use crate::formats::messages::{Kind, check_topic_name};
+use super::parameters::Relays;
+use super::scout::Scout;
+use crate::formats::messages::{Encoding, Kind, check_topic_name, decode_header};
 use crate::robot::settings::Settings;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use futures::stream::BoxStream;
 use futures::{FutureExt, StreamExt};
 use r2r::qos::ReliabilityPolicy;
@@ -15,7 +18,7 @@ use std::time::{Duration, Instant};
 /// How soon a new publisher is noticed, and a signal obeyed.
 const GRAPH_PERIOD: Duration = Duration::from_millis(100);
 
-/// What overflows these is lost uncounted, so they hold all that comes while the thread is stalled.
+/// These hold all that comes while the thread is stalled.
 const CLOUD_DEPTH: usize = 32;
 const POSE_DEPTH: usize = 1000;
 
@@ -27,6 +30,8 @@ pub struct Receiver {
     poses: Option<Input>,
     tf: Messages,
     tf_static: Messages,
+    relays: Relays,
+    gaps: Gaps,
     health: SharedHealth,
 }
 
@@ -35,6 +40,7 @@ impl Receiver {
         mut node: Node,
         names: &Names,
         settings: &Settings,
+        relays: Relays,
         health: SharedHealth,
     ) -> Result<Self> {
         let input = |topic: &str, accepts, depth| Input {
@@ -44,6 +50,7 @@ impl Receiver {
             qos: QosProfile::default().keep_last(depth),
             reliable: None,
             best_effort: None,
+            scout: Some(Scout::new()),
         };
         let is_cloud: fn(Kind) -> bool = |kind| kind == Kind::PointCloud2;
         let mut clouds = input(&settings.cloud_topic, is_cloud, CLOUD_DEPTH);
@@ -68,6 +75,8 @@ impl Receiver {
             node,
             clouds,
             poses,
+            relays,
+            gaps: Gaps::default(),
             health,
         })
     }
@@ -81,6 +90,7 @@ impl Receiver {
             }
             // This takes at most one message per subscription, so r2r's short queues never fill.
             self.node.spin_once(GRAPH_PERIOD);
+            self.relays.forward();
 
             let transform = |messages: &mut Messages| Some((Kind::TfMessage, poll(messages)?));
             let received = [
@@ -91,7 +101,7 @@ impl Receiver {
             ];
             for (message, is_static) in received {
                 if let Some((kind, bytes)) = message {
-                    self.health.lock().count_arrival(kind);
+                    self.count(kind, &bytes);
                     inbox.push(Arrival {
                         kind,
                         bytes,
@@ -100,6 +110,19 @@ impl Receiver {
                     });
                 }
             }
+        }
+    }
+
+    fn count(&mut self, kind: Kind, bytes: &[u8]) {
+        let mut health = self.health.lock();
+        health.count_arrival(kind);
+        if kind == Kind::PointCloud2
+            && let Ok(header) = decode_header(Encoding::Cdr, bytes)
+        {
+            let is_reliable = self.clouds.best_effort.is_none();
+            health
+                .clouds
+                .count_lost(self.gaps.note(header), is_reliable);
         }
     }
 
@@ -128,6 +151,8 @@ struct Input {
     reliable: Option<(Kind, Messages)>,
     /// Present while any publisher is best effort. It hears the reliable ones too.
     best_effort: Option<Messages>,
+    /// Present until there is a subscription.
+    scout: Option<Scout>,
 }
 
 impl Input {
@@ -144,6 +169,7 @@ impl Input {
     fn match_publishers(&mut self, node: &mut Node) -> Result<Option<String>> {
         let publishers = node.get_publishers_info_by_topic(&self.resolved, false)?;
         let Some(first) = publishers.first() else {
+            self.follow_scout(node)?;
             return Ok(None);
         };
         let publishing = |kind: Kind| {
@@ -153,13 +179,7 @@ impl Input {
         let is_usable = |kind: &Kind| (self.accepts)(*kind) && publishing(*kind).next().is_some();
         let subscribed = self.reliable.as_ref().map(|(kind, _)| *kind);
         let Some(kind) = subscribed.into_iter().chain(Kind::ALL).find(is_usable) else {
-            let accepted = Kind::ALL.into_iter().filter(|&kind| (self.accepts)(kind));
-            let accepted: Vec<_> = accepted.map(Kind::type_name).collect();
-            bail!(
-                "it carries {}. Choose a topic with {}",
-                first.topic_type,
-                accepted.join(" or ")
-            );
+            return Err(self.wrong_type(&first.topic_type));
         };
         // Fast DDS refuses a second type on a topic that a process has subscribed to.
         ensure!(
@@ -178,7 +198,29 @@ impl Input {
         Ok(Some(format!("{}, {reliability}", kind.type_name())))
     }
 
+    fn follow_scout(&mut self, node: &mut Node) -> Result<()> {
+        let found = self.scout.as_mut().map(|scout| scout.ask(&self.resolved));
+        let Some(type_name) = found.transpose()?.flatten().map(String::from) else {
+            return Ok(());
+        };
+        let kind = self.accepted().find(|kind| kind.type_name() == type_name);
+        self.subscribe(node, kind.ok_or_else(|| self.wrong_type(&type_name))?, true)
+    }
+
+    fn accepted(&self) -> impl Iterator<Item = Kind> {
+        Kind::ALL.into_iter().filter(|&kind| (self.accepts)(kind))
+    }
+
+    fn wrong_type(&self, type_name: &str) -> Error {
+        let accepted: Vec<_> = self.accepted().map(Kind::type_name).collect();
+        anyhow!(
+            "it carries {type_name}. Choose a topic with {}",
+            accepted.join(" or ")
+        )
+    }
+
     fn subscribe(&mut self, node: &mut Node, kind: Kind, is_reliable: bool) -> Result<()> {
+        self.scout = None;
         if is_reliable {
             self.best_effort = None;
         } else if self.best_effort.is_none() {

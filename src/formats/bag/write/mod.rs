@@ -12,7 +12,7 @@ mod sqlite;
 
 use super::read::recording;
 use super::{Times, Topic};
-use crate::formats::files::{list_folder, resolve, staging, write_whole};
+use crate::formats::files::{list_folder, refuse_read_only, resolve, staging, write_whole};
 use anyhow::{Context, Result, ensure};
 pub use background::{Background, Route};
 use std::fs;
@@ -211,7 +211,11 @@ fn check_replaceable(path: &Path, is_bare: bool, replace: bool) -> Result<()> {
                 && entries.iter().all(|entry| is_own(entry) && entry.is_file()),
             "the folder holds other files than one bag's; name a new folder"
         );
+        entries
+            .iter()
+            .try_for_each(|entry| refuse_read_only(entry))?;
     }
+    ensure!(!old.permissions().readonly(), "it is read-only");
     ensure!(
         replace,
         "it exists; choose another output, or replace it with --force"

@@ -9,7 +9,7 @@ use nalgebra::{Matrix3, Vector3};
 /// Each round trusts the columns within about this many meters of the plane before it.
 const TOLERANCES: [f32; 6] = [f32::INFINITY, 1.0, 0.5, 0.25, 0.15, 0.1];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Floor {
     /// The rise per meter along x and y, then the height at the origin.
     pub plane: [f32; 3],

@@ -9,6 +9,11 @@ impl Key {
     pub const X_SHIFT: u32 = 21;
     pub const Y_SHIFT: u32 = 10;
 
+    /// How far from the origin there are voxels of this width: horizontally and vertically.
+    pub fn reach(voxel_width: f32) -> [f32; 2] {
+        [Self::COLUMNS / 2 - 1, Self::LAYERS / 4 - 1].map(|widths| widths as f32 * voxel_width)
+    }
+
     pub fn split(key: u32) -> [u32; 3] {
         [
             key >> Self::X_SHIFT,

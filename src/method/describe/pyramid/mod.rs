@@ -40,8 +40,13 @@ pub struct Pyramid {
 
 impl Pyramid {
     pub fn build(&mut self, workers: &Workers, scan: &Scan, voxel_width: f32, use_intensity: bool) {
-        self.has_intensity = use_intensity;
-        self.voxelize(workers, scan, voxel_width);
+        self.voxelize(workers, scan, voxel_width, use_intensity);
+        self.stack(workers, voxel_width);
+    }
+
+    /// Builds the grids on the voxels that [`voxelize`](Self::voxelize) has found.
+    pub fn stack(&mut self, workers: &Workers, voxel_width: f32) {
+        self.sum_moments(workers);
         let Self {
             fine,
             medium,
@@ -63,8 +68,16 @@ impl Pyramid {
         self.survey();
     }
 
-    fn voxelize(&mut self, workers: &Workers, scan: &Scan, voxel_width: f32) {
+    /// Finds each point's voxel, and returns their number.
+    pub fn voxelize(
+        &mut self,
+        workers: &Workers,
+        scan: &Scan,
+        voxel_width: f32,
+        use_intensity: bool,
+    ) -> usize {
         const BATCHES: usize = 1024;
+        self.has_intensity = use_intensity;
         let typical = self.has_intensity.then(|| typical_intensity(scan));
         let (padded, packed) = (scan.len().next_multiple_of(LANES), &mut self.packed);
         packed.resize(padded, 0);
@@ -81,13 +94,19 @@ impl Pyramid {
             dispatch!(workers.level, simd => moments::locate(simd, scan, first, voxel_width, typical, keys, packed));
         });
 
-        let (keys, grid) = (&mut keys[..scan.len()], &mut self.fine);
-        self.grouper.group(keys, &mut grid.keys);
+        self.grouper
+            .group(&mut keys[..scan.len()], &mut self.fine.keys);
+        self.voxel_of_point.truncate(scan.len());
+        self.fine.keys.len()
+    }
+
+    fn sum_moments(&mut self, workers: &Workers) {
+        let (voxels, grid) = (Id::peel_slice(&self.voxel_of_point), &mut self.fine);
         refill(&mut grid.moments, grid.keys.len(), Moments::default());
-        dispatch!(workers.level, simd => moments::accumulate(simd, keys, packed, &mut grid.moments));
+        dispatch!(workers.level, simd => moments::accumulate(simd, voxels, &self.packed, &mut grid.moments));
+        moments::resum_crowded(voxels, &self.packed, &mut grid.moments);
         grid.keys.pop_if(|key| *key == OUTSIDE);
         grid.moments.truncate(grid.keys.len());
-        self.voxel_of_point.truncate(scan.len());
     }
 
     fn survey(&mut self) {

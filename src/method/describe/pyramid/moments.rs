@@ -119,6 +119,29 @@ pub fn accumulate<S: Simd>(simd: S, voxels: &[u32], packed: &[u32], moments: &mu
     }
 }
 
+/// Sums again, in wider integers, the voxels with so many points that 32 bits may have wrapped.
+pub fn resum_crowded(voxels: &[u32], packed: &[u32], moments: &mut [Moments]) {
+    const CROWD: usize = (u32::MAX / (FIELD * FIELD)) as usize;
+    if voxels.len() <= CROWD {
+        return;
+    }
+    let is_crowded = |(_, Moments(sums)): &(u32, &mut Moments)| sums[lane::COUNT] > CROWD as f32;
+    for (crowded, Moments(sums)) in (0..).zip(moments).filter(is_crowded) {
+        let mut wide = [0; LANES];
+        for (_, word) in voxels
+            .iter()
+            .zip(packed)
+            .filter(|(voxel, _)| **voxel == crowded)
+        {
+            for (sum, (left, right)) in wide.iter_mut().zip(LEFT_FACTORS.iter().zip(RIGHT_FACTORS))
+            {
+                *sum += u64::from((word >> left & FIELD) * (word >> right & FIELD));
+            }
+        }
+        *sums = wide.map(|sum| sum as f32);
+    }
+}
+
 /// Sums each cell into its parent's zeroed entry.
 #[inline(always)]
 pub fn merge<S: Simd>(simd: S, parents: &[u32], children: &[Moments], moments: &mut [Moments]) {

@@ -79,9 +79,8 @@ impl CoarsePass {
         let cells = pyramid.medium_of.entries();
         belief.adopt(&verdicts, cells.map(|(voxel, cell)| (voxel, cell.index())));
 
-        let ground = classes.ground_index();
-        let is_ground =
-            |row: &[[f32; GROUP]]| ground.map_or(0.0, |ground| row.as_flattened()[ground]);
+        let ground = classes.ground();
+        let is_ground = |row: &[[f32; GROUP]]| ground.sum(row.as_flattened());
         self.is_ground.clear();
         self.is_ground
             .extend(verdicts.chunks(groups).map(is_ground));

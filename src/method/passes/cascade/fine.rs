@@ -1,7 +1,7 @@
 //! The fine passes: the voxels in doubt, by their shape and their context.
 
-use super::Tuning;
 use super::pass::{Classifier, Subjects};
+use super::{OWN_LANES, Tuning};
 use crate::method::classify::GROUP;
 use crate::method::describe::context::Context;
 use crate::method::describe::context::open::Doubtful;
@@ -64,21 +64,15 @@ impl FinePass {
             takes_all || expected_mistakes(pyramid, belief, open.doubtful_voxels[id]) >= doubt
         });
 
+        let lanes = &tuning.votes_as[..belief.groups * GROUP];
         tallies.resize_with(tuning.tallies(belief.groups), Default::default);
-        let count = tallies.len();
-        for group in 0..belief.groups {
-            let sums = &mut tallies[group % count].voxels;
-            let votes = open
-                .voxels
-                .iter()
-                .map(|&voxel| belief.groups_of(voxel)[group]);
-            if group < count {
-                sums.clear();
-                sums.extend(votes);
+        for (group, tally) in tallies.iter_mut().enumerate() {
+            let voxels = open.voxels.iter();
+            tally.voxels.clear();
+            if lanes == &OWN_LANES[..lanes.len()] {
+                (tally.voxels).extend(voxels.map(|&voxel| belief.groups_of(voxel)[group]));
             } else {
-                for (sum, votes) in sums.iter_mut().zip(votes) {
-                    *sum = std::array::from_fn(|lane| sum[lane] + votes[lane]);
-                }
+                (tally.voxels).extend(voxels.map(|&voxel| votes(belief.of(voxel), lanes, group)));
             }
         }
         self.context.tally(workers, pyramid);
@@ -118,6 +112,20 @@ impl FinePass {
         let voxels = &self.context.open.doubtful_voxels;
         self.chosen.iter().map(|&id| voxels[id]).zip(0..)
     }
+}
+
+/// One group of lanes, where each output votes in the lane that `lanes` gives it.
+fn votes(probabilities: &[f32], lanes: &[u8], group: usize) -> [f32; GROUP] {
+    let mut votes = [0.0; GROUP];
+    for (probability, lane) in probabilities
+        .iter()
+        .zip(lanes.iter().copied().map(usize::from))
+    {
+        if lane / GROUP == group {
+            votes[lane % GROUP] += probability;
+        }
+    }
+    votes
 }
 
 /// Raises the thresholds in a scan with unusually many voxels, which evens out the time per scan.

@@ -3,6 +3,7 @@
 pub mod coarse;
 pub mod fine;
 pub mod pass;
+mod tiles;
 mod veto;
 
 use super::belief::{Belief, Site};
@@ -32,15 +33,31 @@ impl Cascade {
         belief: &mut Belief,
         stopwatch: &mut Stopwatch,
     ) {
+        let (tuning, pyramid) = (&self.tuning, &mut workspace.pyramid);
+        let voxels = pyramid.voxelize(workers, scan, tuning.voxel_width, tuning.uses_intensity);
+        if voxels > tiles::max_voxels(scan) {
+            return tiles::infer(self, workers, classes, scan, workspace, belief, stopwatch);
+        }
+        pyramid.stack(workers, tuning.voxel_width);
+        stopwatch.lap("voxelize");
+        self.classify(workers, classes, workspace, belief, stopwatch);
+    }
+
+    /// The passes, over the workspace's pyramid.
+    pub fn classify(
+        &self,
+        workers: &Workers,
+        classes: &Classes,
+        workspace: &mut Workspace,
+        belief: &mut Belief,
+        stopwatch: &mut Stopwatch,
+    ) {
         let Workspace {
             pyramid,
             coarse,
             fine,
         } = workspace;
         let tuning = &self.tuning;
-
-        pyramid.build(workers, scan, tuning.voxel_width, tuning.uses_intensity);
-        stopwatch.lap("voxelize");
 
         coarse.describe(workers, pyramid);
         stopwatch.lap("spin images");
@@ -59,12 +76,9 @@ impl Cascade {
         }
 
         belief.edge_steepness = tuning.edge_steepness;
-        if let Some(ground) = classes
-            .ground_index()
-            .filter(|_| !self.refinements.is_empty())
-        {
-            veto::overhangs(pyramid, ground, belief);
-            veto::bumps(&fine.context.open, ground, belief);
+        if !self.refinements.is_empty() {
+            veto::overhangs(pyramid, classes.ground(), belief);
+            veto::bumps(&fine.context.open, classes.ground(), belief);
         }
 
         belief.sites.clone_from(&pyramid.fine.centers);
@@ -80,11 +94,13 @@ impl Cascade {
         let Tuning {
             voxel_width,
             edge_steepness,
+            votes_as,
             ..
         } = self.tuning;
         ensure!(
             (0.01..10.0).contains(&voxel_width)
                 && edge_steepness.is_finite()
+                && votes_as.iter().all(|&lane| usize::from(lane) < MAX_OUTPUTS)
                 && self.refinements.len() < 8,
             "its settings are out of range"
         );
@@ -112,14 +128,28 @@ pub struct Tuning {
     pub doubt: f32,
     /// How many times the odds of ground halve per meter of height within a voxel.
     pub edge_steepness: f32,
-    /// Output i votes as output i modulo 8. Only models from format 1 were trained so.
-    pub folds_votes: bool,
+    /// The lane in which each output votes. A model that was given more classes keeps the lanes
+    /// that it was trained on.
+    pub votes_as: [u8; MAX_OUTPUTS],
 }
+
+pub const MAX_OUTPUTS: usize = outputs(Classes::MAX);
+
+/// Each output in the lane of its own number.
+pub const OWN_LANES: [u8; MAX_OUTPUTS] = {
+    let (mut lanes, mut output) = ([0; MAX_OUTPUTS], 0);
+    while output < MAX_OUTPUTS {
+        lanes[output] = output as u8;
+        output += 1;
+    }
+    lanes
+};
 
 impl Tuning {
     /// How many blocks of votes there are for this many groups of outputs.
     pub fn tallies(&self, groups: usize) -> usize {
-        if self.folds_votes { 1 } else { groups }
+        let last = self.votes_as[..groups * GROUP].iter().max();
+        last.map_or(1, |&lane| usize::from(lane) / GROUP + 1)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Both look much like ground to a sparse lidar, and are rare enough for a model to risk the guess.
 
+use crate::method::classes::ClassSet;
 use crate::method::describe::context::open::OpenVoxels;
 use crate::method::describe::pyramid::{Center, Pyramid};
 use crate::method::describe::sightlines::{Bearing, Sightlines};
@@ -9,7 +10,7 @@ use crate::method::ids::select;
 use crate::method::passes::belief::Belief;
 
 /// The voxels far above the floor that the sensor looks under: it sees low things beyond them.
-pub fn overhangs(pyramid: &Pyramid, ground: usize, belief: &mut Belief) {
+pub fn overhangs(pyramid: &Pyramid, ground: ClassSet, belief: &mut Belief) {
     /// In meters above the floor.
     const LOW: f32 = 1.2;
     const HIGH: f32 = 1.9;
@@ -22,7 +23,7 @@ pub fn overhangs(pyramid: &Pyramid, ground: usize, belief: &mut Belief) {
         std::iter::empty(),
     );
     select(&mut suspects, voxels.len(), |voxel| {
-        (rise(&voxels[voxel]) > HIGH) & (belief.of(voxel)[ground] > 0.0)
+        (rise(&voxels[voxel]) > HIGH) & (ground.sum(belief.of(voxel)) > 0.0)
     });
     for voxel in suspects {
         if low.around(Bearing::of(&voxels[voxel])).most_beyond > 0.0 {
@@ -32,7 +33,7 @@ pub fn overhangs(pyramid: &Pyramid, ground: usize, belief: &mut Belief) {
 }
 
 /// The points that are well above all that surrounds their voxel.
-pub fn bumps(open: &OpenVoxels, ground: usize, belief: &mut Belief) {
+pub fn bumps(open: &OpenVoxels, ground: ClassSet, belief: &mut Belief) {
     /// In meters.
     const BUMP: f32 = 0.08;
     for (&voxel, shape) in open.doubtful_voxels.iter().zip(&*open.shapes) {

@@ -1,5 +1,6 @@
 //! The engine's settings as ROS parameters.
 
+mod events;
 mod services;
 mod values;
 mod wildcards;
@@ -8,9 +9,11 @@ use crate::formats::parameter_file::unknown_parameter;
 use crate::robot::settings::{ByName, Settings};
 use crate::shells::node::inbox::Inbox;
 use anyhow::{Context, Result, anyhow, ensure};
+use events::Events;
 use r2r::rcl_interfaces::msg::{Parameter, ParameterDescriptor, ParameterValue};
 use r2r::{Node, ParameterValue as Override};
 use serde_json::{Map, Value};
+pub use services::Relays;
 use std::sync::Arc;
 use tracing::{info, warn};
 
@@ -22,12 +25,13 @@ pub fn start(
     node: &mut Node,
     arguments: &[String],
     inbox: Arc<Inbox>,
-) -> Result<(Settings, impl Future<Output = ()> + use<>)> {
+) -> Result<(Settings, Relays, impl Future<Output = ()> + use<>)> {
     wildcards::refuse_skipped(&node.fully_qualified_name()?, arguments)?;
     let mut parameters = Parameters {
         settings: Settings::default(),
         use_sim_time: false,
         inbox,
+        events: Events::new(node)?,
     };
     let defaults = parameters.values();
     let overrides = node.params.lock().map_err(|error| anyhow!("{error}"))?;
@@ -39,16 +43,17 @@ pub fn start(
     if parameters.use_sim_time {
         node.get_time_source().enable_sim_time(node)?;
     }
-    Ok((
-        parameters.settings.clone(),
-        services::serve(node, parameters)?,
-    ))
+    parameters.events.announce(parameters.values(), true);
+    let (settings, mut relays) = (parameters.settings.clone(), Relays::default());
+    let serving = services::serve(node, parameters, &mut relays)?;
+    Ok((settings, relays, serving))
 }
 
 struct Parameters {
     settings: Settings,
     use_sim_time: bool,
     inbox: Arc<Inbox>,
+    events: Events,
 }
 
 impl Parameters {
@@ -97,11 +102,16 @@ impl Parameters {
                 settings.set(name, value)?;
             }
         }
-        if settings != self.settings {
-            self.inbox.reconfigure(settings.clone()).await?;
+        let is_set = |name: &str| changes.iter().any(|change| change.name == name);
+        // The file may have been trained anew.
+        let reload = is_set("model");
+        if settings != self.settings || reload {
+            self.inbox.reconfigure(settings.clone(), reload).await?;
             self.settings = settings;
             self.log_changes(&current);
         }
+        let set = self.values().into_iter().filter(|(name, _)| is_set(name));
+        self.events.announce(set, false);
         Ok(())
     }
 

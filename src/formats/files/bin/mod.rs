@@ -1,45 +1,65 @@
 //! KITTI's `.bin`: x, y, z and intensity as little-endian floats, without a header.
 
+mod columns;
+mod misfit;
+
 use super::{CloudFile, Style, table};
 use crate::formats::cloud::{Cloud, Datatype};
-use crate::formats::messages::{
-    Encoding, Kind, Message, {self},
-};
+use crate::formats::messages::{self, Encoding, Kind, Message};
 use crate::robot::sweep::MAX_POINTS;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+pub use columns::Columns;
 use std::io::Read;
 
 /// The last is in nuScenes' files only.
 const COLUMNS: [&str; 5] = ["x", "y", "z", "intensity", "ring"];
 /// The most that a coordinate may move, in meters, when it becomes a 32-bit float.
 const TOLERANCE: f64 = 1e-4;
+const ADVICE: &str = "Name a point's values with --bin-fields, as in x,y,z or x:f64,y:f64,z:f64";
 
-pub fn read(input: impl Read, size: u64) -> Result<CloudFile> {
+/// Without `columns`, the file must be of a known kind.
+pub fn read(input: impl Read, size: u64, columns: Option<&Columns>) -> Result<CloudFile> {
+    let points = size / columns.map_or(16, Columns::point_bytes) as u64;
     ensure!(
-        size / 16 <= MAX_POINTS as u64,
-        "it holds {} points, and the limit is {MAX_POINTS}",
-        size / 16
+        points <= MAX_POINTS as u64,
+        "it holds {points} points, and the limit is {MAX_POINTS}"
     );
+    ensure!(size <= table::MAX_BYTES, "it is larger than 2 GiB");
     let data = table::read_bytes(input, size)?;
+    ensure!(
+        !data.starts_with(b"CCB2"),
+        "it is in CloudCompare's own format; save it from there as PLY or PCD"
+    );
     // Tools also give this extension to one serialized PointCloud2, which no scan could pass for.
-    let cloud = match messages::decode(Kind::PointCloud2, Encoding::Cdr, &data) {
-        Ok(Message::Cloud(cloud)) if cloud.field("x").is_some() => cloud,
-        _ => floats(data)?,
+    let cloud = match (
+        messages::decode(Kind::PointCloud2, Encoding::Cdr, &data),
+        columns,
+    ) {
+        (Ok(Message::Cloud(cloud)), _) if cloud.field("x").is_some() => cloud,
+        (_, Some(columns)) => columns.cloud(data)?,
+        (_, None) => floats(data)?,
     };
     let style = Style::default();
     Ok(CloudFile { cloud, style })
 }
 
 fn floats(data: Vec<u8>) -> Result<Cloud> {
-    let columns = if has_rings(&data) { 5 } else { 4 };
+    let fields = COLUMNS.map(|name| (name, Datatype::F32));
+    if has_rings(&data) {
+        return Ok(Cloud::packed(&fields, data));
+    }
+    if let Some(content) = misfit::find(&data) {
+        bail!(
+            "it seems to hold {content}, not KITTI's x, y, z and intensity as 32-bit floats. {ADVICE}"
+        );
+    }
     ensure!(
-        data.len().is_multiple_of(4 * columns),
+        data.len().is_multiple_of(16),
         "it is cut off or not a KITTI scan: {} bytes are no whole number of points of 16 bytes \
-         (x, y, z and intensity as 32-bit floats)",
+         (x, y, z and intensity as 32-bit floats). {ADVICE}",
         data.len()
     );
-    let fields = COLUMNS.map(|name| (name, Datatype::F32));
-    Ok(Cloud::packed(&fields[..columns], data))
+    Ok(Cloud::packed(&fields[..4], data))
 }
 
 /// Whether every fifth value, and not every value, is a beam's number. In a file of four columns,
