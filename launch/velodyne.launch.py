@@ -74,7 +74,7 @@ def start(context: LaunchContext) -> list[Any]:
         launch_arguments={**arguments, "model": given["label_model"]}.items(),
     )
 
-    def driver(package: str, executable: str, **parameters: object) -> Node:
+    def driver(package: str, executable: str, **parameters: Any) -> Node:
         return Node(
             package=package,
             executable=executable,
