@@ -10,7 +10,12 @@ classes:
   - {name: vegetation, color: [50, 180, 70], ids: [70, 71]}
   - {name: fence, color: [245, 135, 40], ids: [51]}
   - {name: pole, color: [70, 225, 235], ids: [80, 81]}
-  - {name: person, color: [245, 45, 60], ids: [30, 11, 15, 31, 32, 253, 254, 255]}
+  - {name: person, color: [245, 45, 60], ids: [30, 31, 32, 253, 254, 255]}
+  - {name: bicycle, color: [250, 130, 200], ids: [11, 15]}
+  - {name: other, color: [165, 125, 90], ids: [99]}
+  - {name: noise, color: [235, 235, 245], ids: [1, 110]}
 
-# Ids of things that have no class but are not ground. Training ignores all other ids.
-obstacles: [52, 99]
+# Ids of things that have no class but are not ground.
+obstacles: [52]
+# Ids of points that may be anything but a vehicle, a person or a bicycle. Training ignores all other ids.
+background: [100]

@@ -37,6 +37,8 @@
     # Refine the motion between scans for ~/registered and history.
     scan_matching: true
 
+    # Add the field `instance`: the number of each point's vehicle, person or bicycle, or 0.
+    instances: false
     # A point whose confidence is lower is unlabeled, and so an obstacle.
     min_confidence: 0.0
     # One corner of a box around the robot's own body, in meters in the cloud's frame.

@@ -7,18 +7,49 @@ from pathlib import Path
 
 from bench import Bench, Figures, run
 
+
+def boxes(*numbers: int) -> list[str]:
+    return [f"boxes/kitti-{number:06}" for number in numbers]
+
+
 FOLDS = [
-    ["kitti/00", "kitti/01", "kitti/10", "pandaset/001"],
-    ["kitti/02", "kitti/07", "kitti/09", "pandaset/002"],
-    ["kitti/03", "kitti/04", "kitti/06", "pandaset/003"],
+    [
+        "kitti/00",
+        "kitti/01",
+        "kitti/10",
+        "pandaset/001",
+        *boxes(0, 1, 2, 3, 5),
+        "boxes/argoverse-1",
+        "boxes/ddad-2",
+    ],
+    [
+        "kitti/02",
+        "kitti/07",
+        "kitti/09",
+        "pandaset/002",
+        *boxes(6, 8, 10, 11, 13, 16, 142),
+        "boxes/argoverse-2",
+        "boxes/ddad-1",
+        "wads/36",
+    ],
+    [
+        "kitti/03",
+        "kitti/04",
+        "kitti/06",
+        "pandaset/003",
+        *boxes(17, 21, 24, 4139, 4747),
+        "boxes/lyft",
+    ],
 ]
+# Those in which every point has a class.
+DENSE = ("kitti", "pandaset")
 
 # The model that labels each sequence; None for Patchwork++.
 Plan = dict[Path, Path | str | None]
 Rows = Iterator[tuple[str, Figures]]
 
 
-def score(bench: Bench, plan: Plan, *options: object) -> Figures:
+def score(bench: Bench, plan: Plan, *options: object, scorer: str = "score.py") -> Figures:
     with tempfile.TemporaryDirectory(dir=bench.work) as folder:
         pairs: list[Path] = []
         for index, (sequence, model) in enumerate(plan.items()):
@@ -27,19 +58,21 @@ def score(bench: Bench, plan: Plan, *options: object) -> Figures:
                 bench.peer("patchwork.py", *pairs[-2:])
             else:
                 run(bench.spinlabel, "label", sequence, "-o", pairs[-1], "--model", model, *options)
-        figures: Figures = json.loads(bench.peer("score.py", *pairs))
+        figures: Figures = json.loads(bench.peer(scorer, *pairs))
         return figures
 
 
-def fold_models(bench: Bench, name: str, *options: object) -> list[Path]:
+def fold_models(
+    bench: Bench, name: str, *options: object, among: tuple[str, ...] = ("",)
+) -> list[Path]:
     """For each fold, a model trained on the other two."""
+
+    def others(fold: list[str]) -> list[Path]:
+        paths = (path for other in FOLDS if other is not fold for path in other)
+        return [bench.data / path for path in paths if path.startswith(among)]
+
     return [
-        bench.train(
-            f"{name}-{index}",
-            *(bench.data / path for other in FOLDS if other is not fold for path in other),
-            *options,
-        )
-        for index, fold in enumerate(FOLDS)
+        bench.train(f"{name}-{index}", *others(fold), *options) for index, fold in enumerate(FOLDS)
     ]
 
 
@@ -61,7 +94,10 @@ def everywhere(bench: Bench, name: str, model_of_fold: Callable[[int], Path | st
 
 
 def models(bench: Bench) -> Rows:
-    default, paper = fold_models(bench, "default"), fold_models(bench, "paper", "--paper")
+    default, paper = (
+        fold_models(bench, "default"),
+        fold_models(bench, "paper", "--paper", among=DENSE),
+    )
     yield from everywhere(bench, "default", default.__getitem__)
     yield from everywhere(bench, "open", lambda _: "open")
     yield from everywhere(bench, "paper", paper.__getitem__)
@@ -83,6 +119,18 @@ def models(bench: Bench) -> Rows:
         yield f"default: history {history}", score(bench, consecutive, "--history", history)
 
 
+def objects(bench: Bench) -> Rows:
+    default = fold_models(bench, "default")
+    kinds: dict[str, list[Path | str]] = {"default": [*default], "open": ["open"] * 3}
+    for name, models in kinds.items():
+        for data_set in ("boxes", "kitti"):
+            chosen = plan(bench, data_set, models.__getitem__)
+            yield (
+                f"{name}: objects of {data_set}",
+                score(bench, chosen, "--objects", scorer="objects.py"),
+            )
+
+
 def variants(bench: Bench, model: Path) -> Path:
     folder = bench.work / "variants" / model.name
     run(bench.parts, "variants", model, folder)
@@ -94,7 +142,7 @@ def ingredients(bench: Bench) -> Rows:
     for name in sorted(path.name for path in folders[0].iterdir()):
         changed = [folder / name for folder in folders]
         yield name, score(bench, plan(bench, "kitti", changed.__getitem__))
-    real = fold_models(bench, "real", "--simulated", 0, "--effort", 0.15)
+    real = fold_models(bench, "real", "--simulated", 0, "--effort", 0.15, among=DENSE)
     yield "no simulated scans", score(bench, plan(bench, "kitti", real.__getitem__))
 
 

@@ -57,11 +57,13 @@ fn scans(folder: &Path) -> Result<()> {
 type Change = fn(&mut Cascade);
 
 fn variants(model: &Model, folder: &Path) -> Result<()> {
-    let changes: [(&str, Change); 4] = [
+    let changes: [(&str, Change); 5] = [
         ("the first pass alone", |cascade| {
             cascade.refinements.clear();
+            (cascade.specks, cascade.objects) = (None, None);
             cascade.tuning.plain_ground = f32::INFINITY;
         }),
+        ("no object pass", |cascade| cascade.objects = None),
         ("no third pass", |cascade| cascade.refinements.truncate(1)),
         ("no early exits", |cascade| {
             (cascade.tuning.plain_ground, cascade.tuning.doubt) = (0.0, 0.0);

@@ -10,6 +10,7 @@ import os
 from pathlib import Path
 
 import accuracy
+import anywhere
 import speed
 from bench import Bench, run
 
@@ -19,6 +20,9 @@ SECTIONS = {
     section.__name__: section
     for section in (
         accuracy.models,
+        accuracy.objects,
+        anywhere.noise,
+        anywhere.rooms,
         accuracy.ingredients,
         accuracy.adaptation,
         speed.beside_patchwork,
@@ -32,7 +36,7 @@ SECTIONS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     data = os.environ.get("SPINLABEL_DATA", ROOT.parent / "shared/data")
-    parser.add_argument("--data", type=Path, default=data, help="kitti, pandaset and nuscenes")
+    parser.add_argument("--data", type=Path, default=data, help="the labeled scans")
     parser.add_argument("--work", type=Path, default=TARGET / "table")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     args = parser.parse_args()

@@ -15,7 +15,7 @@ pub fn read_classes(path: &Path) -> Result<Classes> {
 
 pub fn parse_classes(text: &str) -> Result<Classes> {
     let file: Value = serde_yaml_ng::from_str(text)?;
-    let [classes, obstacles] = entries(&file, ["classes", "obstacles"])?;
+    let [classes, obstacles, background] = entries(&file, ["classes", "obstacles", "background"])?;
     let classes = classes.as_sequence().context("`classes` must be a list")?;
     let class = |(index, value)| class(value).with_context(|| format!("in class {}", index + 1));
     let classes = classes
@@ -23,7 +23,11 @@ pub fn parse_classes(text: &str) -> Result<Classes> {
         .enumerate()
         .map(class)
         .collect::<Result<_>>()?;
-    Classes::new(classes, numbers(obstacles).context("in `obstacles`")?)
+    Classes::new(
+        classes,
+        numbers(obstacles).context("in `obstacles`")?,
+        numbers(background).context("in `background`")?,
+    )
 }
 
 fn class(value: &Value) -> Result<Class> {

@@ -77,7 +77,16 @@ fn passes(model: &Model) -> Vec<Value> {
         return Vec::new();
     };
     let fine = cascade.refinements.iter().map(|it| blocks(&it.classifier));
-    [blocks(&cascade.coarse)].into_iter().chain(fine).collect()
+    let last = cascade
+        .specks
+        .iter()
+        .map(blocks)
+        .chain(cascade.objects.iter().map(blocks));
+    [blocks(&cascade.coarse)]
+        .into_iter()
+        .chain(fine)
+        .chain(last)
+        .collect()
 }
 
 fn describe_bag(bag: &Bag, settings: &Settings) -> Result<Description> {

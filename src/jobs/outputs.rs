@@ -15,7 +15,7 @@ pub enum Part {
     /// Misses too, in the input's shape.
     All,
     Ground,
-    /// Every measured point that is not known to be ground.
+    /// Every measured point that is not known to be ground or noise.
     Obstacles,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Labeled<'a> {
         self.part(Part::Ground)
     }
 
-    /// Every measured point that is not known to be ground.
+    /// Every measured point that is not known to be ground or noise.
     pub fn obstacles(&self) -> Cloud {
         self.part(Part::Obstacles)
     }
@@ -73,9 +73,13 @@ impl<'a> Labeled<'a> {
 
     /// The whole cloud keeps its coordinates exact. Its halves are for rviz and Nav2.
     fn points_for(&self, part: Part) -> Cow<'_, Cloud> {
-        match part {
-            Part::All => Cow::Borrowed(&self.input),
+        let points = match part {
+            Part::All => Cow::Borrowed(&*self.input),
             Part::Ground | Part::Obstacles => self.input.with_f32_coordinates(),
+        };
+        match self.engine.settings().instances {
+            true => Cow::Owned(points.with_instances(&self.labels().instances())),
+            false => points,
         }
     }
 
@@ -88,7 +92,8 @@ impl<'a> Labeled<'a> {
             points.write_labeled(columns, &palette(classes), |_| true, data, start);
         } else {
             let is_wanted: [bool; 256] = std::array::from_fn(|label| {
-                classes.is_ground(label as u8) == (part == Part::Ground)
+                let label = label as u8;
+                classes.is_ground(label) == (part == Part::Ground) && Some(label) != classes.noise()
             });
             let x = &self.level_scan().x;
             let keep = |i: usize| !x[i].is_nan() & is_wanted[usize::from(labels.label[i])];

@@ -27,13 +27,23 @@ pub struct Classes {
     classes: Vec<Class>,
     /// Ids of things that have no class but are not ground. Training ignores all other ids.
     obstacles: Vec<u16>,
+    /// Ids of points that may be anything but a vehicle, a person or a bicycle.
+    background: Vec<u16>,
 }
 
 impl Classes {
     pub const MAX: usize = 31;
 
-    pub(crate) fn new(classes: Vec<Class>, obstacles: Vec<u16>) -> Result<Self> {
-        let classes = Self { classes, obstacles };
+    pub(crate) fn new(
+        classes: Vec<Class>,
+        obstacles: Vec<u16>,
+        background: Vec<u16>,
+    ) -> Result<Self> {
+        let classes = Self {
+            classes,
+            obstacles,
+            background,
+        };
         classes.check()?;
         Ok(classes)
     }
@@ -47,6 +57,7 @@ impl Classes {
         );
         let mut owners: HashMap<u16, &str> =
             self.obstacles.iter().map(|&id| (id, "obstacles")).collect();
+        owners.extend(self.background.iter().map(|&id| (id, "background")));
         for (index, Class { name, ids, .. }) in self.classes.iter().enumerate() {
             let is_plain =
                 (1..=64).contains(&name.chars().count()) && !name.contains(char::is_control);
@@ -82,10 +93,11 @@ impl Classes {
         Self {
             classes,
             obstacles: Vec::new(),
+            background: Vec::new(),
         }
     }
 
-    /// The seven classes of the default model, with SemanticKITTI's ids.
+    /// The ten classes of the default model, with SemanticKITTI's ids.
     pub fn standard() -> Self {
         let class = |name: &str, color, ids: &[u16]| Class {
             name: name.into(),
@@ -104,15 +116,15 @@ impl Classes {
             class("vegetation", [50, 180, 70], &[70, 71]),
             class("fence", [245, 135, 40], &[51]),
             class("pole", [70, 225, 235], &[80, 81]),
-            class(
-                "person",
-                [245, 45, 60],
-                &[30, 11, 15, 31, 32, 253, 254, 255],
-            ),
+            class("person", [245, 45, 60], &[30, 31, 32, 253, 254, 255]),
+            class("bicycle", [250, 130, 200], &[11, 15]),
+            class("other", [165, 125, 90], &[99]),
+            class("noise", [235, 235, 245], &[1, 110]),
         ];
         Self {
             classes,
-            obstacles: vec![52, 99],
+            obstacles: vec![52],
+            background: vec![100],
         }
     }
 
@@ -153,6 +165,35 @@ impl Classes {
         self.obstacles.contains(&id)
     }
 
+    pub(crate) fn is_background(&self, id: u16) -> bool {
+        self.background.contains(&id)
+    }
+
+    /// These classes, then those of `base` that they lack. No id changes its meaning.
+    pub(crate) fn completed_from(mut self, base: &Self) -> Result<Self> {
+        for (label, class) in base.iter() {
+            if self.label_of_name(&class.name).is_none() {
+                let is_free = |&id: &u16| {
+                    self.label_of_id(id) == UNLABELED
+                        && !self.is_obstacle(id)
+                        && !self.is_background(id)
+                };
+                let mut ids: Vec<u16> = class.ids.iter().copied().filter(is_free).collect();
+                ids.extend(ids.is_empty().then_some(u16::MAX - u16::from(label)));
+                self.classes.push(Class {
+                    ids,
+                    ..class.clone()
+                });
+            }
+        }
+        self.check().map(|()| self)
+    }
+
+    /// The label of the class named `noise`, whose points are neither ground nor obstacles.
+    pub fn noise(&self) -> Option<u8> {
+        self.label_of_name("noise")
+    }
+
     /// The label of the class with this name, in any letter case.
     pub fn label_of_name(&self, name: &str) -> Option<u8> {
         let found = self
@@ -166,52 +207,12 @@ impl Classes {
         self.get(label).is_some_and(|class| class.ground)
     }
 
-    pub(crate) fn ground(&self) -> ClassSet {
-        let places = self.classes.iter().enumerate();
-        ClassSet(
-            places
-                .map(|(index, class)| u32::from(class.ground) << index)
-                .sum(),
-        )
+    pub(crate) fn ground_count(&self) -> usize {
+        self.classes.iter().filter(|class| class.ground).count()
     }
 }
 
 /// What decides where a class does not say whether it is ground.
 pub(crate) fn is_named_ground(name: &str) -> bool {
     name.eq_ignore_ascii_case("ground")
-}
-
-/// Some classes, by their places in a row of probabilities.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ClassSet(u32);
-
-impl ClassSet {
-    #[inline(always)]
-    pub fn contains(self, index: usize) -> bool {
-        self.0 >> index & 1 == 1
-    }
-
-    pub fn len(self) -> usize {
-        self.0.count_ones() as usize
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    #[inline(always)]
-    pub fn indices(self) -> impl Iterator<Item = usize> {
-        let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let index = (rest != 0).then(|| rest.trailing_zeros() as usize);
-            rest &= rest.wrapping_sub(1);
-            index
-        })
-    }
-
-    /// The probability of any of them.
-    #[inline(always)]
-    pub fn sum(self, row: &[f32]) -> f32 {
-        self.indices().fold(0.0, |sum, index| sum + row[index])
-    }
 }

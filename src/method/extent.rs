@@ -2,6 +2,8 @@
 
 use super::scan::Scan;
 use anyhow::{Result, ensure};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg32;
 
 const SAMPLES: usize = 2048;
 /// Fewer points far out are strays.
@@ -12,8 +14,9 @@ const MAX_BEYOND: f32 = 0.1;
 /// Returns the share of the points that lie beyond `reach`, or says why none should be labeled.
 pub fn check(scan: &Scan, [aside, above]: [f32; 2]) -> Result<f32> {
     let samples = scan.len().min(SAMPLES);
-    // A prime stride meets every beam of an organized cloud.
-    let sample = (0..samples).map(|step| scan.point(step * 1_000_003 % scan.len()));
+    // Any fixed stride would fall in step with some cloud's beams or length.
+    let mut random = Pcg32::seed_from_u64(0);
+    let sample = (0..samples).map(|_| scan.point(random.random_range(..scan.len())));
     let sample: Vec<_> = sample.filter(|[x, ..]| !x.is_nan()).collect();
     let points_in = |count: usize| count as f32 * scan.len() as f32 / samples.max(1) as f32;
     let is_beyond = |[x, y, z]: &&[f32; 3]| (x.abs().max(y.abs()) > aside) | (z.abs() > above);

@@ -54,7 +54,7 @@ impl History {
     ) {
         let belief = &mut labels.belief;
         let groups = belief.groups;
-        let ground = classes.ground();
+        let ground = belief.outputs.ground(classes);
         let mut memory = std::mem::take(&mut self.spare);
         memory.rows.clear();
         memory.sums.clear();
@@ -131,6 +131,7 @@ impl Memory {
 mod tests {
     use super::*;
     use crate::method::ids::Id;
+    use crate::method::passes::outputs::Outputs;
 
     #[test]
     fn a_site_that_a_veto_has_emptied_stays_an_obstacle() {
@@ -138,6 +139,7 @@ mod tests {
         let mut labels = Labels::default();
         let belief = &mut labels.belief;
         (belief.sites, belief.site_of_point) = (vec![Center::default()], vec![Id::new(0)]);
+        belief.outputs = Outputs::each(&classes);
         (belief.probabilities, belief.groups) = (vec![[0.0; GROUP]], 1);
         History::new(1).refine(&classes, &scan, &Isometry3::identity(), &mut labels);
         assert!(labels.label[0] > 1 && labels.confidence[0].is_finite());

@@ -14,6 +14,7 @@ pub mod ids;
 pub mod level;
 pub mod model;
 pub mod passes;
+pub mod repeats;
 pub mod scan;
 pub mod segmenter;
 pub mod simd;

@@ -4,6 +4,7 @@ use super::error::{Error, ErrorKind};
 use super::model::{Method, Model};
 use super::passes::Labels;
 use super::passes::cascade::Workspace;
+use super::repeats::Repeats;
 use super::scan::Scan;
 use super::simd::Workers;
 use super::stopwatch::Stopwatch;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub struct Segmenter {
     model: Arc<Model>,
     workspace: Workspace,
+    repeats: Repeats,
     pub workers: Workers,
 }
 
@@ -23,6 +25,7 @@ impl Segmenter {
         Ok(Self {
             model,
             workspace: Workspace::default(),
+            repeats: Repeats::default(),
             workers: Workers::new(threads)?,
         })
     }
@@ -41,6 +44,7 @@ impl Segmenter {
         let Self {
             model,
             workspace,
+            repeats,
             workers,
         } = self;
         ensure!(
@@ -57,6 +61,11 @@ impl Segmenter {
         workers.run(|| {
             let (classes, belief) = (&model.classes, &mut labels.belief);
             match &model.method {
+                Method::Cascade(cascade) if cascade.tuning.drops_repeats => {
+                    let thinned = repeats.thin(scan);
+                    cascade.infer(workers, classes, thinned, workspace, belief, stopwatch);
+                    repeats.restore(&mut belief.site_of_point);
+                }
                 Method::Cascade(cascade) => {
                     cascade.infer(workers, classes, scan, workspace, belief, stopwatch)
                 }

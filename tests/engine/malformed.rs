@@ -170,7 +170,16 @@ fn no_cloud_pose_or_transform_makes_the_engine_panic_or_lose_count() {
                 };
                 labeled += 1;
                 let measured = result.level_scan().x.iter().filter(|x| !x.is_nan()).count();
-                assert_eq!(result.ground().len() + result.obstacles().len(), measured);
+                let noise = result
+                    .labels()
+                    .label
+                    .iter()
+                    .filter(|&&label| label == spinlabel::simulate::NOISE)
+                    .count();
+                assert_eq!(
+                    result.ground().len() + result.obstacles().len() + noise,
+                    measured
+                );
                 assert_eq!(result.cloud().len(), result.labels().label.len());
                 let window = vandal.0.random_ratio(1, 4).then(|| result.registered());
                 for output in [result.cloud(), result.autoware()]

@@ -94,7 +94,7 @@ fn an_input_s_own_label_and_color_are_replaced() {
 }
 
 #[test]
-fn every_measured_point_is_ground_or_an_obstacle() {
+fn every_measured_point_is_ground_an_obstacle_or_noise() {
     let mut scan = scan(&yard(), &parked(), 0.0).scan;
     let strays = [
         [0.01, 0.0, 0.0],
@@ -114,8 +114,13 @@ fn every_measured_point_is_ground_or_an_obstacle() {
         let labeled = engine.label(&cloud).unwrap();
         let (ground, obstacles) = (labeled.ground(), labeled.obstacles());
         assert_eq!(labeled.cloud().len(), scan.len());
+        let noise = labeled
+            .labels()
+            .label
+            .iter()
+            .filter(|&&label| label == spinlabel::simulate::NOISE);
         assert_eq!(
-            ground.len() + obstacles.len(),
+            ground.len() + obstacles.len() + noise.count(),
             scan.x.iter().filter(|x| !x.is_nan()).count()
         );
         assert!(
@@ -226,7 +231,8 @@ fn autoware_gets_its_own_point_and_classes() {
     let expected: Scan = measured.clone().map(|index| seen.point(index)).collect();
     assert_eq!(farthest_apart(&points(&output), &expected), 0.0);
     let ids = measured.map(|index| {
-        [7.0, 8.0, 0.0, 9.0, 10.0, 9.0, 9.0, 5.0][usize::from(labeled.labels().label[index])]
+        [7.0, 8.0, 0.0, 9.0, 10.0, 9.0, 9.0, 5.0, 4.0, 7.0, 11.0]
+            [usize::from(labeled.labels().label[index])]
     });
     assert!(ids.eq(output.column("class_id").unwrap()));
 }

@@ -119,7 +119,7 @@ def test_the_legend_is_latched_in_the_frame_of_the_lidar(robot):
     robot.wait(lambda: legends and legends[-1].markers[-1].header.frame_id == "os_lidar")
 
     lines = [marker for marker in legends[-1].markers if marker.action == Marker.ADD]
-    assert [line.id for line in lines] == list(range(8))
+    assert [line.id for line in lines] == list(range(11))
     assert lines[GROUND].text == "ground"
     rows = rows_of(labeled[-1])
     blue, green, red, _ = rows["rgb"][rows["label"] == GROUND][0].tobytes()

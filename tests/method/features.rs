@@ -1,30 +1,46 @@
 //! Stored models depend on what each block holds, so each is pinned here, with no model involved.
 
 use super::fixed_scan;
+use rand::{RngExt, SeedableRng};
+use spinlabel::Classes;
+use spinlabel::cloud::Scan;
 use spinlabel::internals::method::classify::Batch;
 use spinlabel::internals::method::describe::blocks::{Kind, Subject};
 use spinlabel::internals::method::describe::context::open::Doubtful;
+use spinlabel::internals::method::describe::cues::Cue;
+use spinlabel::internals::method::describe::objects::Candidate;
 use spinlabel::internals::method::describe::pyramid::Medium;
+use spinlabel::internals::method::describe::specks::Speck;
 use spinlabel::internals::method::passes::belief::Belief;
 use spinlabel::internals::method::passes::cascade::pass::Subjects;
 use spinlabel::internals::method::passes::cascade::{OWN_LANES, Tuning, Workspace};
+use spinlabel::internals::method::passes::outputs::Outputs;
 use spinlabel::internals::method::simd::{Workers, instruction_sets};
 
 /// A new block adds a line. No line ever changes.
 const PINNED: &[(&str, u32)] = &[
     ("coarse shape", 3139340503),
     ("medium shape", 2635872060),
+    ("footing", 3283040691),
     ("fine shape", 2919320469),
     ("votes 1-8", 2549668549),
     ("votes 9-16", 85126287),
     ("votes 17-24", 1733725740),
     ("votes 25-32", 1621502402),
     ("setting", 3008203627),
+    ("footing", 2671927093),
+    ("close image", 2691041422),
+    ("wide image", 2305493478),
+    ("outline", 3511921541),
+    ("nature", 1966864481),
 ];
 
 const TUNING: Tuning = Tuning {
     voxel_width: 0.35,
     uses_intensity: false,
+    drops_repeats: false,
+    drops_buried: false,
+    judges_by_footing: false,
     plain_ground: 0.07,
     doubt: 0.1,
     edge_steepness: 30.0,
@@ -43,13 +59,11 @@ fn describe(
         pyramid,
         coarse,
         fine,
+        objects,
+        ..
     } = &mut workspace;
-    pyramid.build(
-        workers,
-        &fixed_scan(),
-        tuning.voxel_width,
-        tuning.uses_intensity,
-    );
+    let scan = fixed_scan();
+    pyramid.build(workers, &scan, tuning.voxel_width, tuning.uses_intensity);
     coarse.describe(workers, pyramid);
     let cells = pyramid.medium.centers.iter();
     let is_ground = cells
@@ -64,9 +78,34 @@ fn describe(
             .probabilities
             .extend(believe(voxel.z, number).as_chunks::<8>().0);
     }
-    fine.open(workers, pyramid, tuning, &is_ground, &belief);
+    fine.open(
+        workers,
+        pyramid,
+        tuning,
+        &coarse.shapes.footing,
+        &is_ground,
+        &belief,
+    );
     fine.context.survey(workers, pyramid, &is_ground);
     fine.choose(workers, pyramid, tuning, 0.0, &belief);
+    belief.outputs = Outputs::for_voxels(&Classes::standard());
+    belief.rulings = vec![Default::default(); pyramid.fine.centers.len()];
+    for (row, voxel) in belief
+        .probabilities
+        .chunks_mut(4)
+        .zip(&*pyramid.fine.centers)
+    {
+        let favorite = [1, 6, 3, 6, 2][(voxel.x.abs() * 0.7) as usize % 5];
+        row[0] = std::array::from_fn(|output| if output == favorite { 0.5625 } else { 0.0625 });
+    }
+    objects.propose(
+        workers,
+        &Classes::standard(),
+        &scan,
+        pyramid,
+        &fine.context,
+        &belief,
+    );
     workspace
 }
 
@@ -80,7 +119,7 @@ fn bytes<S: Subject>(workers: &Workers, subjects: &Subjects<S>, kind: &Kind<S>) 
                 .flat_map(|block| block.0),
         );
     }
-    assert!(subjects.ids.len() > 1000);
+    assert!(subjects.ids.len() > 10, "{}", kind.name);
     bytes
 }
 
@@ -120,7 +159,40 @@ fn no_block_changes_with_the_release_or_the_processor() {
                 sum(&|it| bytes(&workers, &it.fine.subjects(&it.pyramid), kind)),
             )
         });
-        assert_eq!(Vec::from_iter(coarse.chain(fine)), PINNED);
+        let objects = Candidate::BLOCKS.iter().map(|kind| {
+            (
+                kind.name,
+                sum(&|it| bytes(&workers, &it.objects.subjects(&it.pyramid), kind)),
+            )
+        });
+        assert_eq!(Vec::from_iter(coarse.chain(fine).chain(objects)), PINNED);
+    }
+}
+
+#[test]
+fn nor_does_any_block_of_the_noise_pass() {
+    let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
+    let flake =
+        |_| [600, 600, 60].map(|reach: i16| f32::from(rng.random_range(-reach..reach)) / 100.0);
+    let scan: Scan = fixed_scan().points().chain((0..2000).map(flake)).collect();
+    for (_, level) in instruction_sets() {
+        let (mut workers, mut workspace) = (Workers::default(), Workspace::default());
+        workers.level = level;
+        let Workspace {
+            pyramid,
+            coarse,
+            specks,
+            ..
+        } = &mut workspace;
+        pyramid.build(&workers, &scan, TUNING.voxel_width, false);
+        coarse.describe(&workers, pyramid);
+        specks.specks.find(&workers, pyramid, &coarse.shapes.medium);
+        let subjects = specks.subjects(pyramid);
+        let sum = |kind: &&Kind<Speck>| crc32fast::hash(&bytes(&workers, &subjects, kind));
+        assert_eq!(
+            Vec::from_iter(Speck::BLOCKS.iter().map(sum)),
+            [2433969945, 2140080125, 605758968]
+        );
     }
 }
 
@@ -143,8 +215,19 @@ fn the_ninth_output_does_not_vote_as_the_first() {
 #[test]
 fn the_manual_lists_every_cue_as_it_is_declared() {
     let manual = include_str!("../../docs/method.md");
-    let coarse = Medium::BLOCKS.iter().map(|kind| (kind.name, kind.cues));
-    for (name, cues) in coarse.chain(Doubtful::BLOCKS.iter().map(|kind| (kind.name, kind.cues))) {
+    fn declared<S: Subject>() -> Vec<(&'static str, &'static [Cue])> {
+        S::BLOCKS
+            .iter()
+            .map(|kind| (kind.name, kind.cues))
+            .collect()
+    }
+    let all = [
+        declared::<Medium>(),
+        declared::<Doubtful>(),
+        declared::<Speck>(),
+        declared::<Candidate>(),
+    ];
+    for (name, cues) in all.concat() {
         let rows = cues
             .iter()
             .map(|cue| format!("| `{}` | {} | `{}` |\n", cue.name, cue.meaning, cue.scale));

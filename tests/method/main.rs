@@ -1,5 +1,6 @@
 //! The method and the models, on simulated scans.
 
+mod anywhere;
 mod commands;
 mod features;
 mod invariance;

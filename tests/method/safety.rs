@@ -1,13 +1,13 @@
 //! An obstacle must not be called ground, nor floors and ramps obstacles.
 
 use super::{label, segmenter, share};
-use crate::support::Placed;
 use spinlabel::engine::{Engine, Settings};
 use spinlabel::simulate::*;
+use std::collections::BTreeSet;
 
 const MODELS: [&str; 2] = ["default", "open"];
 
-/// The true and the given labels of the points within 10 m, through the engine and without an INS.
+/// The true and the given labels of the points within 16 m, through the engine and without an INS.
 fn near_labels(model: &str, seen: &SimulatedScan) -> (Vec<u8>, Vec<u8>) {
     let mut engine = Engine::new(Settings {
         model: model.into(),
@@ -15,7 +15,7 @@ fn near_labels(model: &str, seen: &SimulatedScan) -> (Vec<u8>, Vec<u8>) {
     })
     .unwrap();
     let labels = engine.label(&seen.cloud()).unwrap().labels().label.clone();
-    let is_near = seen.scan.points().map(|[x, y, _]| x.hypot(y) < 10.0);
+    let is_near = seen.scan.points().map(|[x, y, _]| x.hypot(y) < 16.0);
     seen.labels
         .iter()
         .copied()
@@ -50,19 +50,15 @@ fn sites() -> Vec<(&'static str, Scene, Drive)> {
     ]
 }
 
-/// How far above the ground the highest beam meets the object with this label.
-fn highest_hit(scene: &Scene, seen: &SimulatedScan, object: u8) -> f32 {
-    let hits = seen
-        .scan
-        .points()
-        .zip(&seen.labels)
-        .filter(|(_, label)| **label == object);
-    let hits = hits.map(|(point, _)| seen.placed().cast::<f32>() * nalgebra::Point3::from(point));
-    hits.map(|hit| hit.z - scene.ground_height([hit.x, hit.y]))
-        .fold(0.0, f32::max)
+/// How many of the lidar's beams meet the object with this label.
+fn beams_on(seen: &SimulatedScan, object: u8) -> usize {
+    let hits = seen.ring.iter().zip(&seen.labels);
+    let rings = hits
+        .filter(|(_, label)| **label == object)
+        .map(|(ring, _)| ring);
+    rings.collect::<BTreeSet<_>>().len()
 }
 
-/// Sixteen beams pass over or barely touch a low object at some ranges. Those places are left out.
 #[test]
 fn a_small_box_and_a_lying_person_give_obstacle_points() {
     for (model, object) in MODELS
@@ -71,29 +67,30 @@ fn a_small_box_and_a_lying_person_give_obstacle_points() {
     {
         let (mut found, mut tried) = (0, 0);
         for (site, scene, drive) in sites() {
-            for step in (0..50u8).map(f32::from) {
-                let (range, (sin, cos)) = (1.5 + 0.17 * step, (2.4 * step).sin_cos());
+            for step in (0..=100u8).map(f32::from) {
+                let (range, (sin, cos)) = (1.5 + 0.135 * step, (2.4 * step).sin_cos());
                 let scene = match object {
                     PERSON => scene.clone().lying_person([range * cos, range * sin]),
                     _ => scene
                         .clone()
                         .block([range * cos, range * sin], [0.2; 3], object),
                 };
-                let seen = Lidar::vlp16().scan(&scene, &drive, 0.0);
-                let height = highest_hit(&scene, &seen, object);
-                if height >= 0.08 {
-                    let (truth, labels) = near_labels(model, &seen);
-                    assert!(
-                        share(&truth, &labels, GROUND, GROUND) > 0.97,
-                        "{model}, {site}"
-                    );
-                    found += usize::from(share(&truth, &labels, object, GROUND) < 1.0);
-                    tried += 1;
+                for lidar in [Lidar::vlp16(), Lidar::hdl32e()] {
+                    let seen = lidar.scan(&scene, &drive, 0.0);
+                    if beams_on(&seen, object) >= 2 {
+                        let (truth, labels) = near_labels(model, &seen);
+                        assert!(
+                            share(&truth, &labels, GROUND, GROUND) > 0.97,
+                            "{model}, {site}"
+                        );
+                        found += usize::from(share(&truth, &labels, object, GROUND) < 1.0);
+                        tried += 1;
+                    }
                 }
             }
         }
         println!("{model}, label {object}: {found} of {tried} found");
-        assert!(tried > 80 && found * 100 >= tried * 97);
+        assert!(tried > 80 && found == tried);
     }
 }
 

@@ -24,7 +24,7 @@ fn bright_street(seed: u64) -> (Scan, Vec<u8>) {
     let (points, labels): (Vec<_>, Vec<_>) = hits.unzip();
     let intensity = labels
         .iter()
-        .map(|&label| 0.01 * f32::from(1u8 << label))
+        .map(|&label| 0.01 * f32::from(1u16 << label))
         .collect();
     (
         Scan {
@@ -49,6 +49,7 @@ pub fn sequence(folder: &Path, seeds: std::ops::Range<u64>, relabel: fn(u8) -> u
         write_labels(
             &path.join(format!("labels/{seed:06}.label")),
             &labels,
+            &[],
             &Classes::standard(),
         )
         .unwrap();
@@ -181,7 +182,10 @@ fn adapting_learns_the_users_convention_and_keeps_the_rest() {
             0.0,
             false,
             0,
-            &Recipe::Adapt { base, effort: 0.2 },
+            &Recipe::Adapt {
+                base: base.into(),
+                effort: 0.2,
+            },
         ),
         &scan,
     );
@@ -229,7 +233,10 @@ fn adapting_may_add_a_class_and_reorder_the_others() {
     let sequence = sequence(folder.path(), 0..3, |label| label);
     let entries = entries.join(",").replace("ids: 70", "ids: 170");
     let text = format!("classes: [{{name: hedge, color: [0, 0, 0], ids: 70}}, {entries}]");
-    let recipe = Recipe::Adapt { base, effort: 0.1 };
+    let recipe = Recipe::Adapt {
+        base: base.into(),
+        effort: 0.1,
+    };
     let model = fit(
         &sequence,
         parse_classes(&text).unwrap(),
@@ -266,6 +273,7 @@ fn any_number_of_classes_can_be_ground() {
         write_labels(
             &sequence.join(format!("{seed}.label")),
             &labels,
+            &[],
             &Classes::standard(),
         )
         .unwrap();

@@ -48,7 +48,8 @@ fn four_columns_are_read_and_other_layouts_refused() {
         read_cloud(&folder.path().join("a.bin"))
     };
     for (seed, points) in (0..14).map(points).enumerate() {
-        for count in [20, 100, 1000, points.len()] {
+        let any_counts = (1..40).map(|step| points.len() * step / 41);
+        for count in [20, 100, 1000, points.len()].into_iter().chain(any_counts) {
             assert_eq!(read(floats(&points[..count], 4)).unwrap().len(), count);
         }
         for columns in [3, 5, 6, 7, 8] {

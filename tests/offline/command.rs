@@ -274,3 +274,35 @@ fn a_ply_has_its_labels_as_cloudcompare_and_open3d_read_them() {
         [Some(100.0); 2]
     );
 }
+
+#[test]
+fn objects_go_into_a_field_or_into_the_upper_bits() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    write_cloud(&folder.join("in.pcd"), &street(1)).unwrap();
+    for output in ["a.pcd", "a.label"] {
+        spinlabel(folder, &["label", "in.pcd", "-o", output, "--objects"]).unwrap();
+    }
+    let instances = read_cloud(&folder.join("a.pcd"))
+        .unwrap()
+        .column("instance")
+        .unwrap();
+    let words = fs::read(folder.join("a.label")).unwrap();
+    let words = words
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word));
+    assert!(
+        instances.contains(&1.0)
+            && words
+                .clone()
+                .map(|word| f64::from(word >> 16))
+                .eq(instances)
+    );
+    assert!(
+        words
+            .into_iter()
+            .all(|word| word >> 16 == 0 || [10, 11, 30].contains(&(word as u16)))
+    );
+}

@@ -74,7 +74,7 @@ fn render_shows_truth_only_where_there_is_some() {
     .unwrap();
     run("render street -o alone.PNG").unwrap();
     let labels = folder.path().join("street/labels/000000.label");
-    files::kitti::write_labels(&labels, &seen.labels, &Classes::standard()).unwrap();
+    files::kitti::write_labels(&labels, &seen.labels, &[], &Classes::standard()).unwrap();
     run("render street -o both.png").unwrap();
     let [alone, both] = ["alone.PNG", "both.png"].map(|name| picture(folder.path().join(name)));
     assert!(both.height() > 3 * alone.height() / 2);

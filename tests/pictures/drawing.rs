@@ -30,7 +30,7 @@ fn each_labeling_has_its_own_column_and_left_is_up_from_above() {
 
     let [vehicle, person] =
         [VEHICLE, PERSON].map(|label| picture.find(Classes::standard().color(label)));
-    let (middle, quarter) = (picture.width / 2, (picture.height() - 44) / 4);
+    let (middle, quarter) = (picture.width / 2, (picture.height() - 80) / 4);
     assert!(vehicle.len() > 100 && vehicle.iter().all(|&(x, _)| x < middle));
     assert!(person.len() > 100 && person.iter().all(|&(x, _)| x > middle));
     let lowest = vehicle.iter().map(|&(_, y)| y).max().unwrap();

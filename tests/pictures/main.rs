@@ -31,7 +31,7 @@ impl Picture {
     /// Column and row of each pixel of this color, brighter or darker, above the legend.
     fn find(&self, color: [u8; 3]) -> Vec<(usize, usize)> {
         let vector = |color: [u8; 3]| nalgebra::Vector3::from(color.map(f32::from));
-        let above_legend = self.pixels[..self.pixels.len() - 44 * self.width]
+        let above_legend = self.pixels[..self.pixels.len() - 80 * self.width]
             .iter()
             .enumerate();
         above_legend

@@ -113,7 +113,7 @@ fn reflections_lie_under_the_road_and_have_no_label() {
     assert!(
         seen.reflections
             .iter()
-            .all(|&i| seen.scan.z[i] < -1.9 && seen.labels[i] == CLUTTER)
+            .all(|&i| seen.scan.z[i] < -1.9 && seen.labels[i] == NOISE)
     );
 }
 
@@ -139,19 +139,44 @@ fn the_cloud_holds_the_scan_as_the_velodyne_driver_would() {
 
 #[test]
 fn training_scans_repeat_differ_and_show_every_class() {
-    let mut counts = [0; 8];
+    let mut counts = [0; 11];
     for seed in 0..60 {
-        let (scan, labels) = training_scan(seed);
+        let TrainingScan {
+            scan,
+            labels,
+            instances,
+            ..
+        } = training_scan(seed, 0.2);
         assert!(
             scan.len() == labels.len() && scan.len() > 2000,
             "seed {seed}"
         );
         assert!(scan.points().flatten().all(f32::is_finite), "seed {seed}");
-        labels
-            .iter()
-            .for_each(|&label| counts[usize::from(label)] += 1);
+        for (&label, instance) in labels.iter().zip(instances) {
+            counts[usize::from(label)] += 1;
+            assert_eq!(instance == 0, label == GROUND || label == NOISE);
+        }
     }
-    assert!(counts.iter().all(|&count| count > 5000), "{counts:?}");
-    assert!(training_scan(3).0.x == training_scan(3).0.x);
-    assert!(training_scan(3).0.x != training_scan(4).0.x);
+    assert!(
+        counts[0] == 0 && counts[1..].iter().all(|&count| count > 5000),
+        "{counts:?}"
+    );
+    let x = |seed| training_scan(seed, 0.0).scan.x;
+    assert!(x(3) == x(3) && x(3) != x(4));
+}
+
+#[test]
+fn a_lidar_without_rings_measures_the_room_that_it_is_in() {
+    let seen = Lidar::mid360().ideal().scan(
+        &Scene::flat().room([8.0, 6.0, 3.0]),
+        &Drive::parked(0.4),
+        0.0,
+    );
+    let off = |[x, y, z]: [f32; 3]| {
+        [x.abs() - 4.0, y.abs() - 3.0, z - 2.6, -0.4 - z]
+            .into_iter()
+            .fold(f32::MIN, f32::max)
+            .abs()
+    };
+    assert!(seen.scan.len() > 19_000 && seen.scan.points().all(|point| off(point) < 0.01));
 }

@@ -135,7 +135,7 @@ def test_keywords_override_the_parameter_file(tmp_path):
     assert len(spinlabel.Labeler(config=config).names) == 5
     box = {"body_min": np.full(3, -99), "body_max": (99, 99, 99)}
     labeler = spinlabel.Labeler("open", config=config, threads=np.int64(2), **box)
-    assert len(labeler.names) == 8
+    assert len(labeler.names) == 11
     assert not labeler.label(POINTS).labels.any()
 
 

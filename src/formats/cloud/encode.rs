@@ -9,6 +9,7 @@ const ADDED: [(&str, Datatype); 3] = [
     ("rgb", Datatype::F32),
 ];
 const ADDED_BYTES: usize = 12;
+pub const INSTANCE: &str = "instance";
 /// The fields that labeling adds or takes the place of. rviz wants `rgb` or `rgba`, not both.
 const REPLACED: [&str; 4] = ["label", "confidence", "rgb", "rgba"];
 
@@ -72,6 +73,44 @@ impl Cloud {
         data.truncate(start + count * step);
         if self.is_bigendian {
             swap_bytes(&fields, step, &mut data[start..]);
+        }
+    }
+
+    /// The same points with a field `instance`, in place of any of that name. The cloud must have
+    /// been decoded.
+    pub(crate) fn with_instances(&self, instances: &[u32]) -> Self {
+        let layout = Layout::check(self).expect("the cloud was decoded");
+        let mut fields = self.kept_fields();
+        fields.retain(|field| !field.name.eq_ignore_ascii_case(INSTANCE));
+        let (kept, offset) = (extent(&fields), extent(&fields).next_multiple_of(4));
+        let mut data = vec![0; self.len() * (offset + 4)];
+        for ((target, point), instance) in data
+            .chunks_exact_mut(offset + 4)
+            .zip(layout.points())
+            .zip(instances)
+        {
+            target[..kept].copy_from_slice(&point[..kept]);
+            let bytes = if self.is_bigendian {
+                instance.to_be_bytes()
+            } else {
+                instance.to_le_bytes()
+            };
+            target[offset..].copy_from_slice(&bytes);
+        }
+        fields.push(Field {
+            name: INSTANCE.into(),
+            offset: offset as u32,
+            datatype: Datatype::U32,
+            count: 1,
+        });
+        let point_step = offset as u32 + 4;
+        Self {
+            header: self.header.clone(),
+            fields,
+            point_step,
+            row_step: self.width.saturating_mul(point_step),
+            data,
+            ..*self
         }
     }
 

@@ -8,7 +8,7 @@ mod times;
 
 use crate::method::scan::Scan;
 use crate::robot::stamp::Header;
-pub use encode::Palette;
+pub use encode::{INSTANCE, Palette};
 pub use layout::Layout;
 
 /// The type of a field, numbered as `sensor_msgs/PointField` does.

@@ -110,6 +110,13 @@ pub fn label_path(scan: &Path) -> Option<PathBuf> {
 
 /// The class id of each point in a `.label` file. The upper 16 bits, an instance, are dropped.
 pub fn read_labels(path: &Path) -> Result<Vec<u16>> {
+    Ok(read_words(path)?
+        .into_iter()
+        .map(|word| word as u16)
+        .collect())
+}
+
+pub(super) fn read_words(path: &Path) -> Result<Vec<u32>> {
     let bytes = read_bytes(path, 4 * MAX_POINTS)?;
     let (words, rest) = bytes.as_chunks::<4>();
     ensure!(
@@ -117,16 +124,28 @@ pub fn read_labels(path: &Path) -> Result<Vec<u16>> {
         "{}: it is cut off: labels take 4 bytes each",
         cannot_read(path)
     );
-    Ok(words
-        .iter()
-        .map(|&word| u32::from_le_bytes(word) as u16)
-        .collect())
+    Ok(words.iter().map(|&word| u32::from_le_bytes(word)).collect())
 }
 
-/// Writes each label as its class's id.
-pub fn write_labels(path: &Path, labels: &[u8], classes: &Classes) -> Result<()> {
-    let ids: [_; 256] = std::array::from_fn(|i| u32::from(classes.id(i as u8)).to_le_bytes());
-    let words: Vec<[u8; 4]> = labels.iter().map(|&i| ids[usize::from(i)]).collect();
+/// Writes each label as its class's id, with its instance above that if there are `instances`.
+pub fn write_labels(
+    path: &Path,
+    labels: &[u8],
+    instances: &[u32],
+    classes: &Classes,
+) -> Result<()> {
+    let ids: [_; 256] = std::array::from_fn(|i| u32::from(classes.id(i as u8)));
+    let instances = instances.iter().chain(std::iter::repeat(&0));
+    // Past 65,535 the numbers start again from 1.
+    let upper = |instance: u32| {
+        instance
+            .checked_sub(1)
+            .map_or(0, |it| (it % 0xffff + 1) << 16)
+    };
+    let word = |(&label, &instance): (&u8, &u32)| {
+        (ids[usize::from(label)] | upper(instance)).to_le_bytes()
+    };
+    let words: Vec<[u8; 4]> = labels.iter().zip(instances).map(word).collect();
     write_whole(path, words.as_flattened())
 }
 

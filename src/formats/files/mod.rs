@@ -130,8 +130,14 @@ pub fn write_styled(path: &Path, cloud: &Cloud, style: &Style) -> Result<()> {
 /// The true class id of each point of the cloud read from `path`: from its `.label` file if it has
 /// one, or else from a field such as `label`.
 pub fn read_truth(path: &Path, cloud: &Cloud) -> Result<Option<Vec<u16>>> {
+    let words = read_truth_with_instances(path, cloud)?;
+    Ok(words.map(|words| words.into_iter().map(|word| word as u16).collect()))
+}
+
+/// As [`read_truth`], with each point's instance in the upper 16 bits.
+pub fn read_truth_with_instances(path: &Path, cloud: &Cloud) -> Result<Option<Vec<u32>>> {
     if let Some(labels) = kitti::label_path(path) {
-        let ids = kitti::read_labels(&labels)?;
+        let ids = kitti::read_words(&labels)?;
         ensure!(
             ids.len() == cloud.len(),
             "{} holds {} labels, but {} holds {} points",
@@ -155,8 +161,7 @@ pub fn read_truth(path: &Path, cloud: &Cloud) -> Result<Option<Vec<u16>>> {
             path.display(),
             field.name
         );
-        // As in a `.label` file, the upper half is an instance.
-        Ok(value as u32 as u16)
+        Ok(value as u32)
     };
     let ids: Result<_> = cloud.column(&field.name)?.into_iter().map(id).collect();
     ids.map(Some)

@@ -2,7 +2,7 @@
 
 use super::FileReport;
 use super::plan::{Plan, label_file};
-use crate::formats::cloud::{Cloud, Datatype, Field};
+use crate::formats::cloud::{Cloud, Datatype, Field, INSTANCE};
 use crate::formats::files::{Format, Storage, WriteFailed, kitti, write_styled};
 use crate::jobs::Progress;
 use crate::jobs::engine::start;
@@ -81,32 +81,47 @@ fn write(path: &Path, frame: &mut Frame, engine: &mut Engine, options: &Options)
         let is_possible = style.storage != Storage::Compressed || format == Some(Format::Pcd);
         let own = is_possible.then_some(style.storage);
         style.storage = options.encoding.or(own).unwrap_or_default();
-        keep_own_fields(&mut frame.cloud);
+        keep_own_fields(&mut frame.cloud, engine.settings().instances);
         let mut labeled = Labeled::new(engine, &frame.cloud).cloud();
         if format == Some(Format::Ply) {
-            suit_ply_editors(&mut labeled);
+            suit_ply_editors(&mut labeled, engine.settings().instances);
         }
         write_styled(path, &labeled, style)?;
     }
     match label_file(path) {
-        Some(path) => kitti::write_labels(&path, &engine.labels().label, engine.classes()),
+        Some(path) => {
+            let labels = engine.labels();
+            let instances = engine.settings().instances.then(|| labels.instances());
+            kitti::write_labels(
+                &path,
+                &labels.label,
+                &instances.unwrap_or_default(),
+                engine.classes(),
+            )
+        }
         None => Ok(()),
     }
 }
 
 /// Renames a cloud's own labels and colors, which labeling would replace.
-fn keep_own_fields(cloud: &mut Cloud) {
+fn keep_own_fields(cloud: &mut Cloud, with_instances: bool) {
     for index in 0..cloud.fields.len() {
-        if cloud.fields[index].is_replaced() {
+        let field = &cloud.fields[index];
+        if field.is_replaced() || with_instances && field.name.eq_ignore_ascii_case(INSTANCE) {
             make_way(cloud, index, 0);
         }
     }
 }
 
 /// Open3D skips unsigned 32-bit properties, and CloudCompare keeps only those named `scalar_...`.
-fn suit_ply_editors(cloud: &mut Cloud) {
+fn suit_ply_editors(cloud: &mut Cloud, with_instances: bool) {
     const PREFIX: &str = "scalar_";
-    for (name, datatype) in [("label", Datatype::I32), ("confidence", Datatype::F32)] {
+    let added = [
+        ("label", Datatype::I32),
+        ("confidence", Datatype::F32),
+        (INSTANCE, Datatype::I32),
+    ];
+    for &(name, datatype) in &added[..2 + usize::from(with_instances)] {
         let twin = format!("{PREFIX}{name}");
         let place = |cloud: &Cloud, name: &str| {
             (cloud.fields.iter()).position(|field| field.name.eq_ignore_ascii_case(name))

@@ -5,19 +5,28 @@ use super::dice::Dice;
 use super::material::Hit;
 use super::scene::Object;
 use super::solid::Solid;
-use super::{CLUTTER, GROUND, Placement, Scene, Vec3};
+use super::{GROUND, Placement, Scene, Vec3};
+use crate::method::classes::UNLABELED;
 use std::ops::Range;
 
 /// The beams of one firing.
 pub struct Fan<'a> {
     scene: &'a Scene,
     /// Nearest first, so that what is hidden is rejected early.
-    objects: Vec<&'a Object>,
+    objects: Vec<(u32, &'a Object)>,
     /// The sine and cosine of each beam's elevation, and its tangent.
     beams: Vec<(f32, f32)>,
     slopes: Vec<f32>,
     max_range: f32,
-    echoes: Vec<(Hit, u8)>,
+    echoes: Vec<(Hit, Source)>,
+}
+
+/// What a ray ended on.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub label: u8,
+    /// The object's number, from 1; 0 for the ground and for nothing.
+    pub instance: u32,
 }
 
 /// Where the fan is, in the scene's frame.
@@ -35,8 +44,8 @@ impl<'a> Fan<'a> {
         max_range: f32,
         position: &Vec3,
     ) -> Self {
-        let mut objects: Vec<_> = scene.objects.iter().collect();
-        objects.sort_by_cached_key(|object| (object.center - position).norm() as u32);
+        let mut objects: Vec<_> = (1..).zip(&scene.objects).collect();
+        objects.sort_by_cached_key(|(_, object)| (object.center - position).norm() as u32);
         let beams: Vec<_> = elevations.map(f32::sin_cos).collect();
         Self {
             scene,
@@ -48,8 +57,8 @@ impl<'a> Fan<'a> {
         }
     }
 
-    /// The hit and label of each beam, fired toward `azimuth` in the sensor's frame.
-    pub fn cast(&mut self, pose: &Placement, azimuth: &Vec3, dice: &mut Dice) -> &[(Hit, u8)] {
+    /// The hit and source of each beam, fired toward `azimuth` in the sensor's frame.
+    pub fn cast(&mut self, pose: &Placement, azimuth: &Vec3, dice: &mut Dice) -> &[(Hit, Source)] {
         let (ahead, up) = (pose * azimuth, pose * Vec3::z());
         let plane = Plane {
             origin: pose.translation.vector,
@@ -58,16 +67,30 @@ impl<'a> Fan<'a> {
             normal: ahead.cross(&up),
         };
         self.echoes.clear();
-        let miss = (Hit::unless(true, self.max_range), CLUTTER);
+        let miss = (
+            Hit::unless(true, self.max_range),
+            Source {
+                label: UNLABELED,
+                instance: 0,
+            },
+        );
         self.echoes.resize(self.beams.len(), miss);
         for index in 0..self.objects.len() {
-            let object = self.objects[index];
+            let (instance, object) = self.objects[index];
             let offset = object.center - plane.origin;
             if offset.dot(&plane.normal).abs() < object.radius
                 && offset.dot(&ahead) > -object.radius
             {
                 for solid in &object.solids {
-                    self.meet_solid(solid, object.label, &plane, dice);
+                    self.meet_solid(
+                        solid,
+                        Source {
+                            label: object.label,
+                            instance,
+                        },
+                        &plane,
+                        dice,
+                    );
                 }
             }
         }
@@ -75,7 +98,7 @@ impl<'a> Fan<'a> {
         &self.echoes
     }
 
-    fn meet_solid(&mut self, solid: &Solid, label: u8, plane: &Plane, dice: &mut Dice) {
+    fn meet_solid(&mut self, solid: &Solid, source: Source, plane: &Plane, dice: &mut Dice) {
         let [right, left] = solid.extent(&plane.origin, &plane.normal);
         if right > 0.0 || left < 0.0 {
             return;
@@ -94,7 +117,7 @@ impl<'a> Fan<'a> {
             if limit > near
                 && let Some(hit) = solid.hit(&origin, &(ahead * cos + up * sin), limit, dice)
             {
-                self.echoes[beam] = (hit, label);
+                self.echoes[beam] = (hit, source);
             }
         }
     }
@@ -130,7 +153,13 @@ impl<'a> Fan<'a> {
                 // At grazing angles the ground sends little light back.
                 let faded = distance > self.scene.ground_reach * dice.between(0.6, 1.4);
                 if distance < limit {
-                    self.echoes[beam] = (Hit::unless(faded, distance), GROUND);
+                    self.echoes[beam] = (
+                        Hit::unless(faded, distance),
+                        Source {
+                            label: GROUND,
+                            instance: 0,
+                        },
+                    );
                 }
             }
         }

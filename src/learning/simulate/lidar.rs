@@ -1,9 +1,10 @@
-//! Spinning lidars, and the scans they give.
+//! Lidars, and the scans they give.
 
 use super::cast::Fan;
 use super::dice::Dice;
-use super::{CLUTTER, Drive, Scene, VEHICLE, Vec3};
+use super::{Drive, GROUND, NOISE, Placement, Scene, VEHICLE, Vec3};
 use crate::formats::cloud::{Cloud, Datatype, Field};
+use crate::method::classes::UNLABELED;
 use crate::method::scan::Scan;
 use crate::robot::pose::Matrix;
 use crate::robot::stamp::{Header, Stamp};
@@ -31,6 +32,12 @@ pub struct Lidar {
     pub dropout: f32,
     /// The share of downward rays that a vehicle mirrors onto the road. They seem to end below it.
     pub reflections: f32,
+    /// The share of rays that wet ground mirrors. They too seem to end below it.
+    pub wetness: f32,
+    /// The share of rays that end on a snowflake, and the median range of those.
+    pub snow: (f32, f32),
+    /// Degrees by which each firing is raised or lowered at random, in a lidar without rings.
+    pub wander: f32,
     pub seed: u64,
 }
 
@@ -39,8 +46,10 @@ pub struct Lidar {
 pub struct SimulatedScan {
     /// Each point in the frame that the sensor had when it fired; NaN for a miss.
     pub scan: Scan,
-    /// Labels of the standard classes; 0 for clutter, reflections and misses.
+    /// Labels of the standard classes; 0 for misses.
     pub labels: Vec<u8>,
+    /// A number for each object, from 1; 0 for the ground, noise and misses.
+    pub instances: Vec<u32>,
     /// The indices of the points that are reflections.
     pub reflections: Vec<usize>,
     pub ring: Vec<u16>,
@@ -68,6 +77,9 @@ impl Lidar {
             sensitivity: 0.0,
             dropout: 0.01,
             reflections: 0.002,
+            wetness: 0.0,
+            snow: (0.0, 6.0),
+            wander: 0.0,
             seed: 0,
         }
     }
@@ -114,6 +126,23 @@ impl Lidar {
         Self::new(evenly(-22.5, 22.5, 128), 1024, 120.0)
     }
 
+    /// Like the Livox Mid-360: no rings, and mostly upward.
+    pub fn mid360() -> Self {
+        Self {
+            min_range: 0.1,
+            wander: 4.2,
+            ..Self::new(evenly(-2.8, 47.8, 7), 2860, 50.0)
+        }
+    }
+
+    /// A half sphere above the lidar, like the Ouster OSDome or the RoboSense Bpearl.
+    pub fn dome() -> Self {
+        Self {
+            min_range: 0.1,
+            ..Self::new(evenly(1.0, 88.0, 48), 900, 40.0)
+        }
+    }
+
     /// The same beams without noise, miscalibration, random dropouts or reflections.
     pub fn ideal(self) -> Self {
         Self {
@@ -137,6 +166,8 @@ impl Lidar {
         let nominal = self.elevations.iter().map(|degrees| degrees.to_radians());
         let actual = nominal.clone().zip(elevation_errors).map(|(a, b)| a + b);
         let nominal: Vec<_> = nominal.map(f32::sin_cos).collect();
+        // Snow is thicker on some sides.
+        let ((snow, flake_range), gust) = (self.snow, (self.seed % 8) as f32 / 7.0);
 
         let mut seen = SimulatedScan {
             stamp: (time * 1e9).round() as Stamp,
@@ -150,21 +181,52 @@ impl Lidar {
             let phase = firing as f32 / self.firings as f32 - 1.0;
             let (left, ahead) = (-TAU * (phase + 0.5)).sin_cos();
             let pose = drive.isometry(time + f64::from(phase * PERIOD)).cast();
-            let echoes = fan.cast(&pose, &Vec3::new(ahead, left, 0.0), &mut dice);
-            for (ring, &(hit, label)) in echoes.iter().enumerate() {
+            let lift = match self.wander {
+                0.0 => 0.0,
+                degrees => dice.within(degrees.to_radians()),
+            };
+            let (lifted, (lift_sin, lift_cos)) = (
+                Placement::rotation(Vec3::new(left, -ahead, 0.0) * lift),
+                lift.sin_cos(),
+            );
+            let echoes = fan.cast(&(pose * lifted), &Vec3::new(ahead, left, 0.0), &mut dice);
+            for (ring, &(hit, source)) in echoes.iter().enumerate() {
                 let (sin, cos) = nominal[ring];
+                let (sin, cos) = (
+                    sin * lift_cos + cos * lift_sin,
+                    cos * lift_cos - sin * lift_sin,
+                );
                 let mut range = hit.range + range_errors[ring] + dice.normal(self.range_noise);
                 let is_unseen = range < self.min_range || hit.faintness > self.sensitivity;
                 if is_unseen || dice.chance(self.dropout) {
                     range = f32::NAN;
                 }
-                let mirrors = label == VEHICLE && sin < -0.1 && range.is_finite();
-                let mirrored = mirrors && dice.chance(self.reflections);
-                if mirrored {
+                let true_range = range;
+                if source.label == VEHICLE
+                    && sin < -0.1
+                    && range.is_finite()
+                    && dice.chance(self.reflections)
+                {
                     range += (position.z.abs() + dice.between(0.3, 1.5)).min(3.0) / -sin;
-                    seen.reflections.push(seen.labels.len());
+                } else if source.label == GROUND && self.wetness > 0.0 && dice.chance(self.wetness)
+                {
+                    range *= dice.scale(1.15, 3.0);
                 }
-                let is_real = range.is_finite() && !mirrored;
+                if range > true_range {
+                    seen.reflections.push(seen.labels.len());
+                } else if snow > 0.0 && dice.chance(snow * (1.0 + gust * (2.0 * ahead * left))) {
+                    let flake = flake_range * dice.normal(0.38).exp();
+                    range = if flake < hit.distance - 0.3 {
+                        flake
+                    } else {
+                        range
+                    };
+                }
+                let (label, instance) = match range == true_range {
+                    true => (source.label, source.instance),
+                    false if range.is_nan() => (UNLABELED, 0),
+                    false => (NOISE, 0),
+                };
                 let skew = azimuth_errors[ring];
                 let direction = [
                     cos * (ahead - skew * left),
@@ -172,7 +234,8 @@ impl Lidar {
                     sin,
                 ];
                 seen.scan.push(direction.map(|part| part * range));
-                seen.labels.push(if is_real { label } else { CLUTTER });
+                seen.labels.push(label);
+                seen.instances.push(instance);
                 seen.ring.push(ring as u16);
                 seen.time.push(phase * PERIOD);
             }

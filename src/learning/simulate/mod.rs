@@ -11,6 +11,7 @@
 //! assert!(seen.labels.contains(&PERSON));
 //! ```
 
+mod carrier;
 mod cast;
 mod dice;
 mod drive;
@@ -27,10 +28,8 @@ pub use drive::Drive;
 pub use lidar::{Lidar, SimulatedScan};
 pub use places::Place;
 pub use scene::Scene;
-pub use training::training_scan;
+pub use training::{TrainingScan, training_scan};
 
-/// The label of things that have no class, such as bins and furniture.
-pub const CLUTTER: u8 = crate::method::classes::UNLABELED;
 // The labels of `Classes::standard`.
 pub const GROUND: u8 = 1;
 pub const VEHICLE: u8 = 2;
@@ -39,6 +38,10 @@ pub const VEGETATION: u8 = 4;
 pub const FENCE: u8 = 5;
 pub const POLE: u8 = 6;
 pub const PERSON: u8 = 7;
+pub const BICYCLE: u8 = 8;
+/// The class `other`: bins, furniture, pallets, the carrier itself.
+pub const CLUTTER: u8 = 9;
+pub const NOISE: u8 = 10;
 
 type Vec3 = nalgebra::Vector3<f32>;
 type Placement = nalgebra::Isometry3<f32>;

@@ -88,6 +88,12 @@ impl Corpus {
         self.has_intensity
     }
 
+    /// Whether any scan shows the class of this name.
+    pub fn shows(&self, name: &str) -> bool {
+        let label = self.classes.label_of_name(name);
+        label.is_some_and(|label| self.simulated > 0.0 || self.census[usize::from(label)] > 0)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> + Clone {
         self.sequences.iter().flatten()
     }
@@ -122,8 +128,8 @@ impl Corpus {
         )
     }
 
-    /// A simulated scan, or a real one augmented.
-    pub(super) fn draw(&self, rng: &mut impl Rng) -> Result<Example> {
+    /// A simulated scan, in snow by the chance `snowy`, or a real one augmented.
+    pub(super) fn draw(&self, snowy: f32, rng: &mut impl Rng) -> Result<Example> {
         // Scans of one sequence are near copies, so a long one counts for less than its length.
         let sequence = self
             .sequences
@@ -133,7 +139,7 @@ impl Corpus {
             .filter(|_| !rng.random_bool(self.simulated))
             .and_then(|scans| scans.choose(rng));
         let mut example = match path {
-            None => Example::simulate(rng.next_u64(), &self.classes),
+            None => Example::simulate(rng.next_u64(), snowy, &self.classes),
             Some(path) => {
                 let mut example = self.read(path)?;
                 augment::change_sensor(&mut example, rng);
@@ -141,7 +147,8 @@ impl Corpus {
             }
         };
         augment::add_reflections(&mut example, rng);
-        augment::change_pose(&mut example, rng);
+        augment::filter(&mut example, rng);
+        augment::change_pose(&mut example, &self.classes, rng);
         Ok(example)
     }
 }

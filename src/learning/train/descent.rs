@@ -4,23 +4,25 @@
 //! it, which keeps rare codes sane. Both are changes to the tables' own weights: zero for a new
 //! model, and the old weights when one is adapted.
 
-use super::rows::Rows;
+use super::rows::{PARTIAL, Rows};
 use super::whitening::{UNIT, White, Whitening};
-use crate::method::classes::ClassSet;
 use crate::method::classify::{Batch, GROUP, LOGIT_ONE, Linear, SpectralHash, Table, Tables, dot};
 use crate::method::describe::block::BLOCK;
-use crate::method::passes::cascade::MAX_OUTPUTS;
+use crate::method::passes::outputs::{OutputSet, Outputs};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use std::f32::consts::LOG2_E;
+use std::ops::Range;
 
 const HASH_BITS: usize = 7;
 /// Hashes and whitening are fitted to this many rows.
 const SAMPLE: usize = 60_000;
-const SWEEPS: usize = 2;
+/// Few rows are gone through more often, toward this many steps for a new model.
+const SWEEPS: Range<usize> = 2..8;
+const STEPS: usize = 3_000_000;
 /// The step size falls from this to zero. Corrections take half of it.
 const RATE: f32 = 0.0015;
 const WEIGHT_DECAY: f32 = 1e-3;
@@ -43,7 +45,7 @@ struct Changes {
 pub fn fit(
     rows: &Rows,
     base: Option<&Tables>,
-    ground: ClassSet,
+    excluded: [OutputSet; PARTIAL],
     rng: &mut impl Rng,
     progress: &dyn Fn(f32),
 ) -> Tables {
@@ -82,16 +84,22 @@ pub fn fit(
     let mut descent = Descent {
         tables: &tables,
         changes: tables.0.iter().map(no_changes).collect(),
-        ground,
+        excluded,
         batch: Batch::new(rows.width),
     };
     let mut order: Vec<usize> = (0..rows.len()).collect();
 
-    for sweep in 0..SWEEPS {
+    let wanted = if base.is_some() {
+        0
+    } else {
+        STEPS / rows.len().max(1)
+    };
+    let sweeps = wanted.clamp(SWEEPS.start, SWEEPS.end);
+    for sweep in 0..sweeps {
         order.shuffle(rng);
         for (index, batch) in order.chunks(Batch::ROWS).enumerate() {
             let done =
-                (sweep * rows.len() + index * Batch::ROWS) as f32 / (SWEEPS * rows.len()) as f32;
+                (sweep * rows.len() + index * Batch::ROWS) as f32 / (sweeps * rows.len()) as f32;
             progress(done);
             dispatch!(level, simd => descent.learn(simd, rows, &whites, batch, RATE * (1.0 - done)));
         }
@@ -106,7 +114,8 @@ pub fn fit(
 struct Descent<'a> {
     tables: &'a Tables,
     changes: Vec<Changes>,
-    ground: ClassSet,
+    /// For each kind of partial label, the outputs that it rules out.
+    excluded: [OutputSet; PARTIAL],
     batch: Batch,
 }
 
@@ -146,7 +155,7 @@ impl Descent<'_> {
                 .zip(white)
                 .for_each(|(feature, &white)| *feature = f32::from(white) * (1.0 / UNIT));
 
-            let mut values = [0.0; MAX_OUTPUTS];
+            let mut values = [0.0; Outputs::MAX];
             let values = &mut values[..rows.outputs];
             for (output, value) in values.iter_mut().enumerate() {
                 *value = before[at * groups..].as_flattened()[output] / LOG2_E;
@@ -162,7 +171,7 @@ impl Descent<'_> {
                     *value += dot(&weights, features) + shared.bias + own.bias;
                 }
             }
-            to_slopes(values, rows.target(index), self.ground);
+            to_slopes(values, rows.target(index), self.excluded);
             for (output, &slope) in values
                 .iter()
                 .enumerate()
@@ -189,23 +198,30 @@ impl Function {
     }
 }
 
-/// Replaces logits by the loss's derivatives. A point that is only known not to be ground counts
-/// for whichever other outputs the model already favors.
+/// Replaces logits by the loss's derivatives. A point that is only known not to be some things
+/// counts for whichever other outputs the model already favors.
 #[inline(always)]
-fn to_slopes(logits: &mut [f32], target: &[f32], ground: ClassSet) {
+fn to_slopes(logits: &mut [f32], target: &[f32], excluded: [OutputSet; PARTIAL]) {
     let largest = logits.iter().copied().fold(f32::MIN, f32::max);
     logits
         .iter_mut()
         .for_each(|logit| *logit = (*logit - largest).max(-30.0).exp());
-    let is_other = |output: usize| f32::from(!ground.contains(output));
-    let others: f32 = logits
-        .iter()
-        .enumerate()
-        .map(|(output, odds)| is_other(output) * odds)
-        .sum();
-    let (total, not_ground) = (logits.iter().sum::<f32>(), target[logits.len()]);
-    for (output, (odds, share)) in logits.iter_mut().zip(target).enumerate() {
-        *odds = *odds / total - share - is_other(output) * not_ground * *odds / others;
+    let (shares, partial) = target.split_at(logits.len());
+    let pulls: [f32; PARTIAL] = std::array::from_fn(|kind| {
+        let allowed = logits
+            .iter()
+            .enumerate()
+            .filter(|(output, _)| !excluded[kind].contains(*output));
+        partial[kind]
+            / allowed
+                .map(|(_, odds)| odds)
+                .sum::<f32>()
+                .max(f32::MIN_POSITIVE)
+    });
+    let total = logits.iter().sum::<f32>();
+    for (output, (odds, share)) in logits.iter_mut().zip(shares).enumerate() {
+        let allowing = (0..PARTIAL).filter(|&kind| !excluded[kind].contains(output));
+        *odds = *odds / total - share - *odds * allowing.map(|kind| pulls[kind]).sum::<f32>();
     }
 }
 

@@ -12,6 +12,8 @@ use nalgebra::{Isometry3, Translation3, Vector3};
 use std::f32::consts::PI;
 use std::path::Path;
 
+/// The label of a point that may be anything but a vehicle, a person or a bicycle.
+pub const BACKGROUND: u8 = u8::MAX - 2;
 /// The label of a point that is known to be of no class.
 pub const CLUTTER: u8 = u8::MAX - 1;
 /// The label of a point of which nothing is known but that it is not ground.
@@ -27,11 +29,21 @@ pub struct Point {
     pub label: u8,
     /// Neighboring beams have consecutive numbers.
     pub beam: u8,
+    /// The number of its object among those of its label; 0 if that is unknown.
+    pub instance: u32,
+    /// Whether it is on an obstacle that is easily taken for ground.
+    pub is_low: bool,
 }
 
 /// Level, with the sensor at the origin and no misses.
 #[derive(Clone)]
-pub struct Example(pub Vec<Point>);
+pub struct Example(pub Vec<Point>, Source);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    File,
+    Simulation,
+}
 
 impl Example {
     pub fn read(
@@ -41,7 +53,7 @@ impl Example {
         with_intensity: bool,
     ) -> Result<Self> {
         let cloud = CloudFile::read(path, columns)?.cloud;
-        let ids = files::read_truth(path, &cloud)?.with_context(|| {
+        let ids = files::read_truth_with_instances(path, &cloud)?.with_context(|| {
             format!(
                 "{} has no labels: no `label` field, and no .label file",
                 path.display()
@@ -65,29 +77,34 @@ impl Example {
         let label = |&id: &u16| {
             if classes.is_obstacle(id) {
                 OBSTACLE
+            } else if classes.is_background(id) {
+                BACKGROUND
             } else {
                 classes.label_of_id(id)
             }
         };
         let mut last = (0, label(&0));
-        let labels = ids.iter().map(|id| {
-            last = if *id == last.0 {
-                last
-            } else {
-                (*id, label(id))
-            };
-            last.1
+        let labels = ids.iter().map(|&word| {
+            let id = word as u16;
+            last = if id == last.0 { last } else { (id, label(&id)) };
+            (last.1, word >> 16, false)
         });
-        Ok(Self::new(&scan, labels, beams))
+        Ok(Self::new(&scan, labels, beams, Source::File))
     }
 
     /// Simulated classes take the place of those with the same name.
-    pub fn simulate(seed: u64, classes: &Classes) -> Self {
-        let (scan, labels) = simulate::training_scan(seed);
+    pub fn simulate(seed: u64, snowy: f32, classes: &Classes) -> Self {
+        let simulate::TrainingScan {
+            scan,
+            labels,
+            instances,
+            is_low,
+        } = simulate::training_scan(seed, snowy);
         let standard = Classes::standard();
         let rename = |label: u8| {
             let fallback = match label {
-                simulate::GROUND => UNLABELED,
+                simulate::GROUND | simulate::NOISE => UNLABELED,
+                simulate::BICYCLE => classes.label_of_name("person").unwrap_or(OBSTACLE),
                 simulate::CLUTTER => CLUTTER,
                 _ => OBSTACLE,
             };
@@ -98,17 +115,25 @@ impl Example {
         let renamed: Vec<u8> = (0..=standard.count() as u8).map(rename).collect();
         Self::new(
             &scan,
-            labels.iter().map(|&label| renamed[usize::from(label)]),
+            (0..scan.len()).map(|i| (renamed[usize::from(labels[i])], instances[i], is_low[i])),
             vec![0; scan.len()],
+            Source::Simulation,
         )
     }
 
-    fn new(scan: &Scan, labels: impl Iterator<Item = u8>, beams: Vec<u8>) -> Self {
-        let point = |(index, (label, beam))| Point {
+    fn new(
+        scan: &Scan,
+        labels: impl Iterator<Item = (u8, u32, bool)>,
+        beams: Vec<u8>,
+        source: Source,
+    ) -> Self {
+        let point = |(index, ((label, instance, is_low), beam))| Point {
             at: scan.point(index).into(),
             intensity: scan.intensity.get(index).copied().unwrap_or(0.0),
             label,
             beam,
+            instance,
+            is_low,
         };
         Self(
             labels
@@ -117,7 +142,12 @@ impl Example {
                 .map(point)
                 .filter(|point| point.at.norm() < REACH)
                 .collect(),
+            source,
         )
+    }
+
+    pub fn is_real(&self) -> bool {
+        self.1 == Source::File
     }
 
     pub fn scan(&self) -> Scan {

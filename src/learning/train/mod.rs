@@ -11,6 +11,7 @@ mod example;
 mod logistic;
 mod paper;
 mod rows;
+mod targets;
 mod whitening;
 mod widen;
 
@@ -31,7 +32,7 @@ pub enum Recipe {
     /// The tuned path, from nothing. `effort` scales the number of rows, and so time and memory.
     Cascade { effort: f32 },
     /// The tuned path, by small steps from a model's weights.
-    Adapt { base: Model, effort: f32 },
+    Adapt { base: Box<Model>, effort: f32 },
     /// The paper's.
     Paper,
 }

@@ -1,8 +1,8 @@
 //! Gives a trained cascade more classes, or its own in another order, and keeps what it knows.
 
-use crate::method::classes::{Class, Classes};
+use crate::method::classes::{Classes, UNLABELED};
 use crate::method::classify::Tables;
-use crate::method::passes::cascade::{Cascade, outputs};
+use crate::method::passes::cascade::Cascade;
 use anyhow::{Result, ensure};
 
 /// Classes are matched by name. The outputs for new ones start blank.
@@ -16,18 +16,22 @@ pub fn widen(base: &Cascade, old: &Classes, new: &Classes) -> Result<Cascade> {
         "to adapt a model, the classes must include all of its own; they lack {}",
         missing.join(", ")
     );
-    let source = |(_, class): (u8, &Class)| {
-        old.label_of_name(&class.name)
-            .map(|label| usize::from(label) - 1)
-    };
-    let clutter = Some(old.count());
-    let sources: Vec<Option<usize>> = new.iter().map(source).chain([clutter]).collect();
-
+    let renamed = |&label: &u8| new.label_of_name(old.name(label)).unwrap_or(UNLABELED);
+    let known: Vec<u8> = base.outputs.0.iter().map(renamed).collect();
+    let added = new
+        .iter()
+        .filter(|(_, class)| old.label_of_name(&class.name).is_none());
     let mut cascade = base.clone();
-    if sources.iter().copied().eq((0..=old.count()).map(Some)) {
+    cascade.outputs.0 = known
+        .into_iter()
+        .chain(added.map(|(label, _)| label))
+        .collect();
+    if cascade.outputs.count() == base.outputs.count() {
         return Ok(cascade);
     }
-    let lanes = &base.tuning.votes_as[..outputs(old.count())];
+    let source = |output| (output < base.outputs.count()).then_some(output);
+    let sources: Vec<Option<usize>> = (0..cascade.outputs.count()).map(source).collect();
+    let lanes = &base.tuning.votes_as[..base.outputs.count()];
     let mut free = (0..).filter(|lane| !lanes.contains(lane));
     // The outputs that only pad a group have no votes to give.
     cascade.tuning.votes_as.fill(0);

@@ -57,6 +57,15 @@ impl<S: Simd, H: SimdInto<f32x16<S>, S>> Scale<f32x16<S>> for Signed<H> {
     }
 }
 
+impl Scale<f32> for Signed<f32> {
+    type Scaled = (f32, Self);
+
+    #[inline(always)]
+    fn of(self, value: f32) -> (f32, Self) {
+        (value, self)
+    }
+}
+
 /// As [`Share`], for a single value that is squashed together with others.
 pub struct Mean;
 
@@ -96,6 +105,20 @@ pub fn pack_halves<S: Simd, const N: usize>(
         let halves = f32x16::load_array(simd, halves[index]);
         spread_over_ramps(to_bytes(squash(values, halves)), ramps);
     }
+}
+
+/// Squashes sixteen single values of either sign.
+#[inline(always)]
+pub fn signed_bytes<S: Simd>(simd: S, cues: [(f32, Signed<f32>); LANES]) -> [u8; LANES] {
+    let (mut values, mut halves) = ([0.0; LANES], [1.0; LANES]);
+    for (index, (value, Signed(half))) in cues.into_iter().enumerate() {
+        (values[index], halves[index]) = (value, half);
+    }
+    let [values, halves] = [
+        f32x16::load_array(simd, values),
+        f32x16::load_array(simd, halves),
+    ];
+    to_bytes(squash_signed(values, halves)).to_array()
 }
 
 /// Declares a set of cues, each as `/// Meaning` and `name: value => scale`.

@@ -9,9 +9,12 @@ pub mod blocks;
 pub mod context;
 pub mod cues;
 pub mod exact;
+pub mod footing;
+pub mod objects;
 pub mod pyramid;
 pub mod shape;
 pub mod sightlines;
+pub mod specks;
 mod spin;
 #[cfg(test)]
 mod tests;

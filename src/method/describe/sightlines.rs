@@ -2,7 +2,7 @@
 //!
 //! Nothing is seen behind a building, and a parked car is usually the first thing in its direction.
 
-use super::pyramid::Center;
+use super::pyramid::{Center, turn};
 use crate::method::simd::refill;
 
 const SECTORS: usize = 256;
@@ -33,11 +33,8 @@ pub struct Sight {
 impl Bearing {
     #[inline(always)]
     pub fn of(center: &Center) -> Self {
-        let Center { x, y, .. } = *center;
-        // Grows with the angle as atan2 does, from 0 to 2 on each side.
-        let turn = (1.0 - x / (x.abs() + y.abs() + 1e-6)).copysign(y);
         Self {
-            sector: ((turn + 2.0) * (SECTORS / 4) as f32) as u8,
+            sector: (turn(center.x, center.y) * (SECTORS / 4) as f32) as u8,
             range: center.range(),
         }
     }

@@ -8,6 +8,7 @@ use fearless_simd::dispatch;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg32;
+use std::f32::consts::TAU;
 
 const TRIALS: usize = 192;
 /// Points this near a plane lie on it; those `CLEAR` of it are on one side. In meters.
@@ -15,6 +16,10 @@ const THICKNESS: f32 = 0.08;
 const CLEAR: f32 = 0.25;
 /// The cosine of the steepest ground that is looked for, 50° from the expected up.
 const STEEPEST: f32 = 0.64;
+/// Likewise for ground that is level with the expected up, 5°.
+const LEVEL: f32 = 0.996;
+/// No lidar that needs to find its own up is farther from the ground, in meters.
+const HIGHEST: f32 = 3.5;
 /// The share of the sample that a ground must hold: if it is wide and walls do not speak against
 /// it, the same if it is small, and by itself. With less, walls must bear it out.
 pub(super) const MIN_SUPPORT: f32 = 0.04;
@@ -27,17 +32,60 @@ pub(super) struct Ground {
     pub support: f32,
     /// It reaches farther than a room's floor.
     pub is_wide: bool,
+    pub plane: Plane,
 }
 
 impl Ground {
     /// Looks around `expected` and its opposite.
     pub fn find(sample: &Scan, expected: &Vector) -> Option<Self> {
+        Self::within(sample, expected, STEEPEST)
+    }
+
+    /// A floor under the sensor that is level with `expected`, whatever larger plane there is.
+    pub fn level_with(sample: &Scan, expected: &Vector) -> Option<Self> {
+        let is_floor = |it: &Self| it.support > FAIR_SUPPORT && it.plane.offset > 0.0;
+        Self::within(sample, expected, LEVEL).filter(is_floor)
+    }
+
+    /// Ground that is far from square to `expected`, as for a lidar on its side.
+    pub fn aside(sample: &Scan, expected: &Vector) -> Option<Self> {
+        let across = super::leveling(expected).inverse();
+        let found =
+            [Vector::x(), Vector::y()].map(|axis| Self::within(sample, &(across * axis), 0.5));
+        let is_underfoot = |it: &Self| {
+            it.support > PLAIN_SUPPORT
+                && (0.15..HIGHEST).contains(&it.plane.offset.abs())
+                && it.surrounds(sample)
+        };
+        let best = found
+            .into_iter()
+            .flatten()
+            .filter(is_underfoot)
+            .max_by(|a, b| a.support.total_cmp(&b.support))?;
+        let up = best.plane.normal.cast() * f64::from(best.plane.offset.signum());
+        Some(Self { up, ..best })
+    }
+
+    /// Whether it lies all around the sensor. A wall does not: it ends at the floor.
+    pub fn surrounds(&self, sample: &Scan) -> bool {
+        let to_plane = super::leveling(&self.plane.normal.cast()).cast::<f32>();
+        let mut sectors = 0u16;
+        for point in points(sample).filter(|&point| self.plane.height(point.into()).abs() < CLEAR) {
+            let place = (to_plane * point).xy();
+            let sector = ((place.y.atan2(place.x) / TAU + 0.5) * 16.0) as u32 % 16;
+            sectors |= u16::from(place.norm() > 4.0) << sector;
+        }
+        (sectors | sectors.rotate_left(1) | sectors.rotate_left(2)) == u16::MAX
+    }
+
+    /// `cone` is the cosine of the largest angle between its normal and `expected`.
+    fn within(sample: &Scan, expected: &Vector, cone: f32) -> Option<Self> {
         let expected: Point = expected.cast();
-        let (mut score, mut plane) = best_plane(sample, &expected, &expected, 0)?;
+        let (mut score, mut plane) = best_plane(sample, &expected, cone, &expected, 0)?;
         // Where ground is rare and the lidar leans, the best plane so far picks better rays.
         for round in 1..=3 {
             if score < 2.0 * PLAIN_SUPPORT * sample.len() as f32 {
-                (score, plane) = best_plane(sample, &expected, &plane.normal, round)
+                (score, plane) = best_plane(sample, &expected, cone, &plane.normal, round)
                     .filter(|again| again.0 > score)
                     .unwrap_or((score, plane));
             }
@@ -55,7 +103,7 @@ impl Ground {
         let sides = Sides::of(&plane, sample);
         let support = sides.score() / sample.len() as f32;
         // A plane through the sensor is the edge of its view. One through base_link is plain.
-        if plane.normal.dot(&expected) <= STEEPEST
+        if plane.normal.dot(&expected) <= cone
             || plane.offset.abs() < 0.3 && support < PLAIN_SUPPORT
         {
             return None;
@@ -67,6 +115,7 @@ impl Ground {
                 up: plane.normal.cast(),
                 support: 0.0,
                 is_wide,
+                plane,
             });
         }
         let up = if is_upside_down(sample, &plane) {
@@ -78,6 +127,7 @@ impl Ground {
             up: up.cast(),
             support,
             is_wide,
+            plane,
         })
     }
 }
@@ -87,7 +137,13 @@ fn points(sample: &Scan) -> impl Iterator<Item = Point> + Clone {
 }
 
 /// Random sample consensus, for a plane with many points on it and few behind it.
-fn best_plane(sample: &Scan, expected: &Point, guess: &Point, seed: u64) -> Option<(f32, Plane)> {
+fn best_plane(
+    sample: &Scan,
+    expected: &Point,
+    cone: f32,
+    guess: &Point,
+    seed: u64,
+) -> Option<(f32, Plane)> {
     let fifth = Some(sample.len() / 5).filter(|&fifth| fifth >= 10)?;
     // Even where ground is rare, the rays that point down the most end on it.
     let mut rays: Vec<_> = points(sample)
@@ -103,7 +159,7 @@ fn best_plane(sample: &Scan, expected: &Point, guess: &Point, seed: u64) -> Opti
         Some(Plane::through([pick()?, pick()?, pick()?])?.facing(expected))
     });
     let scored = planes
-        .filter(|plane| plane.normal.dot(expected) > STEEPEST)
+        .filter(|plane| plane.normal.dot(expected) > cone)
         .map(|plane| (Sides::of(&plane, sample).score(), plane));
     scored.max_by(|a, b| a.0.total_cmp(&b.0))
 }
@@ -139,7 +195,8 @@ fn is_upside_down(sample: &Scan, plane: &Plane) -> bool {
         || is_layer(15, 0.12, -CLEAR)
         || is_layer(3, 0.15, 1.2)
         || is_layer(2, 0.03, 1.2);
-    (is_wide(sample, plane) || depths[count / 20] > 5.0) && !has_floor
+    let far = points(sample).filter(|point| point.norm() > 25.0).count();
+    (far > count / 200 || depths[count / 20] > 5.0) && !has_floor
 }
 
 struct Sides {

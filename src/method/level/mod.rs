@@ -1,5 +1,6 @@
 //! Finds up from a scan's own ground, and turns the scan upright.
 
+mod furniture;
 mod ground;
 pub mod plane;
 mod sample;

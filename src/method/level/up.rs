@@ -1,6 +1,7 @@
 //! Finds up from a scan's own ground, and tells whether that contradicts the INS.
 
 use super::Vector;
+use super::furniture::hangs_overhead;
 use super::ground::{FAIR_SUPPORT, Ground, MIN_SUPPORT, PLAIN_SUPPORT};
 use super::sample::sample;
 use crate::method::scan::Scan;
@@ -33,13 +34,54 @@ impl UpFinder {
         self.sample = sample(scan);
     }
 
-    /// The ground's normal, looked for around `expected` and its opposite.
+    /// The ground's normal, looked for around `expected` first and then in any direction.
     pub fn estimate(&self, expected: &Vector) -> Option<Vector> {
+        let (sample, near) = (&self.sample, Ground::find(&self.sample, expected));
+        let is_tilted =
+            |ground: &Ground| ground.up.dot(expected).abs() < AGREEMENT.to_radians().cos();
+        // The larger plane may be a bank.
+        let level = near
+            .as_ref()
+            .filter(|&it| is_tilted(it))
+            .and_then(|_| Ground::level_with(sample, expected));
+        let near = level.or(near);
+        let is_sure = |ground: &Ground| {
+            ground.support > 2.0 * PLAIN_SUPPORT && ground.plane.offset.abs() < 2.5
+        };
+        if !near.as_ref().is_some_and(is_sure) {
+            let is_better = |aside: &Ground| {
+                near.as_ref()
+                    .is_none_or(|near| aside.support > near.support || !near.surrounds(sample))
+            };
+            let is_other = |aside: &Ground| {
+                near.as_ref()
+                    .is_none_or(|near| near.up.dot(&aside.up).abs() < 0.9)
+            };
+            if let Some(aside) =
+                Ground::aside(sample, expected).filter(|it| is_other(it) && is_better(it))
+            {
+                return Some(self.upright(aside.up));
+            }
+        }
+        self.weigh(near?, expected).map(|up| self.upright(up))
+    }
+
+    fn upright(&self, up: Vector) -> Vector {
+        if hangs_overhead(&self.sample, &up) {
+            -up
+        } else {
+            up
+        }
+    }
+
+    /// The plane's normal, if the rest of the scan bears it out.
+    fn weigh(&self, ground: Ground, expected: &Vector) -> Option<Vector> {
         let Ground {
             up,
             support,
             is_wide,
-        } = Ground::find(&self.sample, expected)?;
+            ..
+        } = ground;
         let is_expected = up.dot(expected).abs() > CAMBER.to_radians().cos();
         if support > PLAIN_SUPPORT || is_expected {
             return (support >= MIN_SUPPORT).then_some(up);
@@ -63,7 +105,9 @@ impl UpFinder {
         let is_borne_out = |other: Ground| {
             degrees(&other.up, &claim.up) < AGREEMENT && other.support > 0.4 * ground.support
         };
-        if Ground::find(&self.sample, &claim.up).is_some_and(is_borne_out) {
+        if Ground::level_with(&self.sample, &claim.up).is_some()
+            || Ground::find(&self.sample, &claim.up).is_some_and(is_borne_out)
+        {
             return None;
         }
         // Walls and poles stand upright on a slope too, but parked cars do not.

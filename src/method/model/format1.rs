@@ -3,6 +3,7 @@
 
 use crate::method::describe::exact;
 use crate::method::passes::cascade::pass::Classifier;
+use crate::method::passes::outputs::Outputs;
 use crate::method::passes::{cascade, paper};
 use crate::method::{classes, classify};
 use anyhow::{Context, Result};
@@ -74,10 +75,13 @@ pub fn migrate(old: Model) -> Result<super::Model> {
         color,
         ids,
     };
-    let classes =
-        classes::Classes::new(old.classes.into_iter().map(class).collect(), old.obstacles)?;
+    let classes = classes::Classes::new(
+        old.classes.into_iter().map(class).collect(),
+        old.obstacles,
+        Vec::new(),
+    )?;
     let method = match old.method {
-        Method::Cascade(old) => super::Method::Cascade(migrate_cascade(old)?),
+        Method::Cascade(old) => super::Method::Cascade(migrate_cascade(old, &classes)?),
         Method::Paper(old) => super::Method::Paper(migrate_paper(old)),
     };
     Ok(super::Model {
@@ -87,7 +91,7 @@ pub fn migrate(old: Model) -> Result<super::Model> {
     })
 }
 
-fn migrate_cascade(old: Cascade) -> Result<cascade::Cascade> {
+fn migrate_cascade(old: Cascade, classes: &classes::Classes) -> Result<cascade::Cascade> {
     let table = |old: Table| classify::Table {
         bits: old.bits,
         projections: classify::Linear(old.projections),
@@ -105,7 +109,13 @@ fn migrate_cascade(old: Cascade) -> Result<cascade::Cascade> {
         classifier: Classifier::new(FINE_BLOCKS.map(String::from).into(), tables),
     };
     Ok(cascade::Cascade {
+        outputs: Outputs::with_clutter(classes),
+        specks: None,
+        objects: None,
         tuning: cascade::Tuning {
+            drops_repeats: false,
+            drops_buried: false,
+            judges_by_footing: false,
             voxel_width: old.voxel_width,
             uses_intensity: old.uses_intensity,
             plain_ground: old.plain_ground,

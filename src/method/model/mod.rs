@@ -93,7 +93,7 @@ impl fmt::Display for Model {
                 "\n{label:4} {name:12} #{r:02x}{g:02x}{b:02x}  ids {ids:?}{ground}"
             )?;
         }
-        if self.classes.ground().is_empty() {
+        if self.classes.ground_count() == 0 {
             write!(
                 f,
                 "\nNone of them is ground, so every point is an obstacle."

@@ -1,6 +1,6 @@
 //! Class probabilities at the places that were classified.
 
-use crate::method::classes::ClassSet;
+use super::outputs::{OutputSet, Outputs};
 use crate::method::classify::GROUP;
 use crate::method::describe::pyramid::{Center, Fine};
 use crate::method::ids::Id;
@@ -15,13 +15,25 @@ impl From<Id<Fine>> for Id<Site> {
     }
 }
 
+/// A pass's last word on what is not ground in a site. It says nothing if its label is 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ruling {
+    pub label: u8,
+    pub confidence: f32,
+    /// The number of its object, from 1; 0 for none.
+    pub instance: u32,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Belief {
     pub sites: Vec<Center>,
     /// For each site, `groups` groups of outputs.
     pub probabilities: Vec<[f32; GROUP]>,
     pub groups: usize,
-    /// One past the last site for a point that has none.
+    pub outputs: Outputs,
+    /// For each site, or for none.
+    pub rulings: Vec<Ruling>,
+    /// One past the last site for a point that has none, and two past for one under the ground.
     pub site_of_point: Vec<Id<Site>>,
     /// How many times the odds of ground halve per meter above a site's center.
     pub edge_steepness: f32,
@@ -54,8 +66,26 @@ impl Belief {
         }
     }
 
+    /// Multiplies the odds of one output against the others that are not ground.
+    pub fn weigh(
+        &mut self,
+        site: impl Into<Id<Site>>,
+        output: usize,
+        factor: f32,
+        ground: OutputSet,
+    ) {
+        let start = site.into().index() * self.groups;
+        let row = self.probabilities[start..][..self.groups].as_flattened_mut();
+        let rest = 1.0 - ground.sum(row);
+        let scale = rest / (rest - row[output] * (1.0 - factor)).max(1e-6);
+        row[output] *= factor;
+        for (output, probability) in row.iter_mut().enumerate() {
+            *probability *= if ground.contains(output) { 1.0 } else { scale };
+        }
+    }
+
     /// Lowers the probability of some classes to at most `limit`. The others share what they lose.
-    pub fn limit(&mut self, site: impl Into<Id<Site>>, classes: ClassSet, limit: f32) {
+    pub fn limit(&mut self, site: impl Into<Id<Site>>, classes: OutputSet, limit: f32) {
         let start = site.into().index() * self.groups;
         let row = self.probabilities[start..][..self.groups].as_flattened_mut();
         let held = classes.sum(row);

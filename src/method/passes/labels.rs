@@ -1,12 +1,17 @@
 //! From class probabilities at sites to a label for every point.
 
 use super::belief::{Belief, Site};
-use crate::method::classes::{ClassSet, Classes, UNLABELED};
+use super::outputs::OutputSet;
+use crate::method::classes::{Classes, UNLABELED};
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
 use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, u32x16};
+use std::hint::select_unpredictable;
+
+/// That a point under the ground is noise. A rule finds those, so no model gives one.
+const BURIED_CONFIDENCE: f32 = 0.95;
 
 /// What a site's points can be: ground, or its likeliest other class.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +33,6 @@ pub struct Labels {
     pub confidence: Vec<f32>,
     pub(crate) belief: Belief,
     choices: Vec<Choice>,
-    class_count: usize,
 }
 
 impl Labels {
@@ -39,16 +43,31 @@ impl Labels {
             .map_or(1.0, |&site| {
                 let possible = self.belief.of(site).iter().filter(|&&p| p > 1e-4);
                 let nats: f32 = possible.map(|p| -p * p.ln()).sum();
-                (nats / (self.class_count as f32).ln()).clamp(0.0, 1.0)
+                (nats / (self.belief.outputs.count() as f32).ln()).clamp(0.0, 1.0)
             })
+    }
+
+    /// For each point, the number of the vehicle, person or bicycle that it is part of, or 0.
+    /// The numbers count from 1 in each scan.
+    pub fn instances(&self) -> Vec<u32> {
+        let instance = |(&label, site): (&u8, &Id<Site>)| {
+            let ruling = self.belief.rulings.get(site.index());
+            ruling
+                .filter(|it| it.label == label)
+                .map_or(0, |it| it.instance)
+        };
+        self.label
+            .iter()
+            .zip(&self.belief.site_of_point)
+            .map(instance)
+            .collect()
     }
 
     /// Labels every point from its site. Ground must outweigh all other classes together.
     pub(crate) fn decide(&mut self, workers: &Workers, classes: &Classes, scan: &Scan) {
         const POINTS: usize = 8192;
-        self.class_count = classes.count();
-        let ground = classes.ground();
-        dispatch!(workers.level, _ => self.choose(ground));
+        let ground = self.belief.outputs.ground(classes);
+        dispatch!(workers.level, _ => self.choose(ground, classes.noise()));
 
         let Self {
             label,
@@ -64,7 +83,7 @@ impl Labels {
             ground: ground
                 .indices()
                 .next()
-                .map_or(UNLABELED, |index| index as u8 + 1),
+                .map_or(UNLABELED, |output| belief.outputs.0[output]),
             steepness: belief.edge_steepness,
         };
         let inputs = belief
@@ -75,41 +94,55 @@ impl Labels {
         workers.each(inputs.zip(outputs), |((sites, z), (label, confidence))| {
             dispatch!(workers.level, simd => rule.apply(simd, sites, z, label, confidence));
         });
-        if ground.len() > 1 {
+        if ground.indices().count() > 1 {
             self.tell_ground_apart(classes);
         }
     }
 
     /// Gives each point of ground the likeliest of the ground classes.
     fn tell_ground_apart(&mut self, classes: &Classes) {
-        let ground = classes.ground();
+        let ground = self.belief.outputs.ground(classes);
         let points = self.label.iter_mut().zip(&mut self.confidence);
         for ((label, confidence), &site) in points.zip(&self.belief.site_of_point) {
             if classes.is_ground(*label) {
                 let row = self.belief.of(site);
                 let best = ground.indices().max_by(|&a, &b| row[a].total_cmp(&row[b]));
                 let best = best.expect("there are ground classes");
-                *label = best as u8 + 1;
+                *label = self.belief.outputs.0[best];
                 *confidence *= row[best] / ground.sum(row);
             }
         }
     }
 
     #[inline(always)]
-    fn choose(&mut self, ground: ClassSet) {
-        self.choices
-            .resize(self.belief.sites.len() + 1, Choice::default());
+    fn choose(&mut self, ground: OutputSet, noise: Option<u8>) {
+        let Belief {
+            sites,
+            outputs,
+            rulings,
+            ..
+        } = &self.belief;
+        // A factor of 0 keeps ground and clutter from winning.
+        let eligible: Vec<(u8, f32)> = (outputs.0.iter().enumerate())
+            .map(|(output, &label)| {
+                (
+                    label,
+                    f32::from(label != UNLABELED && !ground.contains(output)),
+                )
+            })
+            .collect();
+        let first = eligible
+            .iter()
+            .find(|(_, factor)| *factor > 0.0)
+            .map_or(UNLABELED, |it| it.0);
         let rows = self.belief.probabilities.chunks_exact(self.belief.groups);
-        for ((choice, site), row) in self.choices.iter_mut().zip(&self.belief.sites).zip(rows) {
+        self.choices.resize(sites.len(), Choice::default());
+        for ((choice, site), row) in self.choices.iter_mut().zip(sites).zip(rows) {
             let row = row.as_flattened();
-            let (mut other, mut best) = (0, -1.0);
-            for (class, &probability) in row[..self.class_count].iter().enumerate() {
-                let probability = if ground.contains(class) {
-                    -1.0
-                } else {
-                    probability
-                };
-                other = std::hint::select_unpredictable(probability > best, class + 1, other);
+            let (mut other, mut best) = (first, 0.0);
+            for (&probability, &(label, factor)) in row.iter().zip(&eligible) {
+                let probability = probability * factor;
+                other = select_unpredictable(probability > best, label, other);
                 best = if probability > best {
                     probability
                 } else {
@@ -117,15 +150,24 @@ impl Labels {
                 };
             }
             let ground = ground.sum(row);
-            let share = best.max(0.0) / (1.0 - ground).max(best).max(1e-9);
             *choice = Choice {
                 z: site.z,
                 ground,
-                share,
-                other: other as u32,
+                share: best / (1.0 - ground).max(best).max(1e-9),
+                other: other.into(),
             };
         }
-        self.choices[self.belief.sites.len()] = Choice::default();
+        for (choice, ruling) in self.choices.iter_mut().zip(rulings) {
+            if ruling.label != UNLABELED {
+                (choice.other, choice.share) = (ruling.label.into(), ruling.confidence);
+            }
+        }
+        let buried = Choice {
+            share: BURIED_CONFIDENCE,
+            other: noise.unwrap_or(UNLABELED).into(),
+            ..Choice::default()
+        };
+        self.choices.extend([Choice::default(), buried]);
     }
 }
 

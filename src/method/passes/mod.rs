@@ -3,6 +3,7 @@
 pub mod belief;
 pub mod cascade;
 mod labels;
+pub mod outputs;
 pub mod paper;
 
 pub use labels::Labels;

@@ -1,6 +1,7 @@
 //! The paper's recipe: kd-tree spin images of every tenth point, and Algorithm 1.
 
 use super::belief::Belief;
+use super::outputs::Outputs;
 use crate::method::classes::Classes;
 use crate::method::classify::{GROUP, HashedLogistic};
 use crate::method::describe::exact::{Neighborhoods, SpinShape};
@@ -92,6 +93,8 @@ impl Paper {
 
         let groups = classes.count().div_ceil(GROUP);
         (belief.groups, belief.edge_steepness) = (groups, 0.0);
+        belief.outputs = Outputs::each(classes);
+        belief.rulings.clear();
         belief.sites.clear();
         belief.sites.extend(sites.iter().map(|&[x, y, z]| Center {
             x,

@@ -177,9 +177,11 @@ impl Leveler {
         let found = self.up.estimate(mounted_up);
         let up = found.unwrap_or(*mounted_up);
         let is_near = |axis: &Vector3<f64>| axis.angle(&up).to_degrees() < CAMBER;
+        let mounts = [*mounted_up, Vector3::x(), Vector3::y(), Vector3::z()];
         let rotation = leveling(
-            &[*mounted_up, -mounted_up]
+            &mounts
                 .into_iter()
+                .flat_map(|axis| [axis, -axis])
                 .find(is_near)
                 .unwrap_or(up),
         );

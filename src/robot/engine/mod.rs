@@ -278,7 +278,7 @@ impl Engine {
             }
             _ => {}
         }
-        if self.classes().ground().is_empty() {
+        if self.classes().ground_count() == 0 {
             self.notices.raise(Problem::NoGroundClass);
         }
         if let Some(why) = self.bad_transform.take() {

@@ -9,6 +9,7 @@ use crate::formats::files::{
     Format, {self},
 };
 use crate::jobs::label;
+use crate::jobs::setup::Setup;
 use anyhow::{Result, bail, ensure};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -25,6 +26,9 @@ pub struct Args {
     /// Replace an existing bag, clouds taken from one, or clouds and labels that are not spinlabel's
     #[arg(long)]
     force: bool,
+    /// Number each vehicle, person and bicycle: in the field `instance`, or a .label file's upper bits
+    #[arg(long)]
+    objects: bool,
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
@@ -54,14 +58,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let mut setup = args.options.setup()?;
+    setup.settings.instances |= args.objects;
     match is_bag(&args.input) && args.format.is_none() {
-        true => to_bag(args),
-        false => to_files(args),
+        true => to_bag(args, setup),
+        false => to_files(args, setup),
     }
 }
 
-fn to_bag(args: Args) -> Result<()> {
-    let setup = args.options.setup()?;
+fn to_bag(args: Args, setup: Setup) -> Result<()> {
     ensure!(
         args.encoding.is_none() && args.every.is_none(),
         "for a bag, --encoding and --every need --format"
@@ -82,8 +87,7 @@ fn to_bag(args: Args) -> Result<()> {
     args.printing.show(&report, &report)
 }
 
-fn to_files(args: Args) -> Result<()> {
-    let setup = args.options.setup()?;
+fn to_files(args: Args, setup: Setup) -> Result<()> {
     ensure!(
         args.storage.is_none() && args.labeled_topic.is_none(),
         "--storage and --labeled-topic are for writing a bag, and this writes files"

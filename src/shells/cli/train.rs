@@ -9,7 +9,7 @@ use crate::jobs::eval::eval;
 use crate::jobs::setup::Setup;
 use crate::jobs::source::Reading;
 use crate::learning::train::{Corpus, Recipe, train};
-use crate::method::classes::Classes;
+use crate::method::classes::{Class, Classes};
 use crate::method::model::Model;
 use crate::method::simd::MAX_THREADS;
 use anyhow::{Context, Result, ensure};
@@ -17,7 +17,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The share of simulated scans when the classes are the standard ones.
-const SIMULATED: f64 = 0.75;
+const SIMULATED: f64 = 0.7;
+/// They count as standard with this many of the standard names, and no others.
+const MIN_STANDARD: usize = 7;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +29,7 @@ pub struct Args {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
-    /// A YAML file of class names, colors and ids [default: the standard seven, with SemanticKITTI's ids]
+    /// A YAML file of class names, colors and ids [default: the standard ten, with SemanticKITTI's ids]
     #[arg(long, value_name = "FILE")]
     classes: Option<PathBuf>,
     /// Adapt this model instead of starting from nothing. --classes may add to its classes
@@ -39,7 +41,7 @@ pub struct Args {
     /// Also learn from intensity. The model then refuses clouds without it
     #[arg(long)]
     intensity: bool,
-    /// The share of simulated scans, 0 to 1 [default: 0.75; 0 with other class names or --intensity]
+    /// The share of simulated scans, 0 to 1 [default: 0.7; 0 with other class names or --intensity]
     #[arg(long, value_name = "SHARE")]
     simulated: Option<f64>,
     /// Score the model on these sequences, which it must not be trained on
@@ -161,24 +163,27 @@ impl Args {
     fn train(&self) -> Result<Model> {
         let base = self.from.as_deref().map(load_model).transpose()?;
         let classes = match (&self.classes, &base) {
-            (Some(path), _) => read_classes(path)?,
+            (Some(path), Some(base)) => read_classes(path)?.completed_from(&base.classes)?,
+            (Some(path), None) => read_classes(path)?,
             (None, Some(base)) => base.classes.clone(),
             (None, None) if self.paper => Classes::paper(),
             (None, None) => Classes::standard(),
         };
         let intensity = self.intensity || base.as_ref().is_some_and(Model::uses_intensity);
-        if classes.ground().is_empty() {
+        if classes.ground_count() == 0 {
             tracing::warn!("no class says `ground: true`, so every point will be an obstacle");
         }
-        // The simulator would teach that a new kind of ground is the standard one.
         let standard = Classes::standard();
-        let is_standard = (standard.iter())
-            .all(|(_, class)| classes.label_of_name(&class.name).is_some())
-            && (classes.count() == standard.count()
-                || base
-                    .as_ref()
-                    .is_some_and(|it| it.classes.count() == standard.count())
-                    && classes.ground().len() == 1);
+        let known = |classes: &Classes| {
+            let is_known =
+                |(_, class): &(u8, &Class)| standard.label_of_name(&class.name).is_some();
+            classes.iter().filter(is_known).count()
+        };
+        // The simulator would teach that a new kind of ground is the standard one.
+        let taught = base.as_ref().map_or(&classes, |base| &base.classes);
+        let is_standard = known(taught) == taught.count()
+            && known(taught) >= MIN_STANDARD
+            && classes.ground_count() == 1;
         let simulated = self
             .simulated
             .unwrap_or(if is_standard && !intensity && !self.paper {
@@ -188,7 +193,7 @@ impl Args {
             });
         let recipe = match base {
             Some(base) => Recipe::Adapt {
-                base,
+                base: base.into(),
                 effort: self.effort,
             },
             None if self.paper => Recipe::Paper,

@@ -1,6 +1,8 @@
 //! Signs that a file without a header does not hold four floats a point.
 
 use nalgebra::Vector2;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg32;
 
 const SAMPLES: usize = 4096;
 /// Fewer values show nothing for certain.
@@ -9,8 +11,9 @@ const MIN_SAMPLES: usize = 256;
 /// What the file seems to hold instead, if it plainly does.
 pub fn find(data: &[u8]) -> Option<String> {
     let values = data.as_chunks::<4>().0;
-    // A prime stride meets every column.
-    let places = (0..values.len().min(SAMPLES)).map(|step| step * 1_000_003 % values.len());
+    // Any fixed stride would fall in step with some file's length.
+    let mut random = Pcg32::seed_from_u64(0);
+    let places = (0..values.len().min(SAMPLES)).map(|_| random.random_range(..values.len()));
     let sample = places.map(|place| (place, f32::from_le_bytes(values[place])));
     let sample: Vec<_> = sample.filter(|(_, value)| value.is_finite()).collect();
     if sample.len() < MIN_SAMPLES {

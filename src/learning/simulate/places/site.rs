@@ -6,7 +6,9 @@ use crate::learning::simulate::props::plants::Hedge;
 use crate::learning::simulate::props::{people, plants, vehicles};
 use crate::learning::simulate::solid::{Solid, Span};
 use crate::learning::simulate::terrain::{Cover, Crossing, Ramp};
-use crate::learning::simulate::{FENCE, PERSON, Placement, Scene, VEGETATION, VEHICLE, Vec3};
+use crate::learning::simulate::{
+    BICYCLE, FENCE, PERSON, Placement, Scene, VEGETATION, VEHICLE, Vec3,
+};
 use std::f32::consts::{FRAC_PI_2, PI};
 
 /// Roads are lined this far from the origin.
@@ -273,12 +275,18 @@ impl Site {
                     self.dice.weighted(&[(3, 1), (1, 3)])
                 } {
                     let make = |dice: &mut Dice| people::two_wheeler(ridden, dice);
-                    self.put(PERSON, edge, [along + 0.9 * rack as f32, out], yaw, make);
+                    let label = if ridden { PERSON } else { BICYCLE };
+                    self.put(label, edge, [along + 0.9 * rack as f32, out], yaw, make);
                 }
                 continue;
             }
-            for member in 0..self.dice.weighted(&[(6, 1), (3, 2), (1, 4)]) {
-                let spot = [along + 0.65 * member as f32, out + self.dice.within(0.35)];
+            let spacing = self.dice.between(0.55, 0.95);
+            for member in 0..self.dice.weighted(&[(10, 1), (6, 2), (3, 3), (2, 7)]) {
+                let (file, row) = ((member % 3) as f32, (member / 3) as f32);
+                let spot = [
+                    along + spacing * file,
+                    out - 1.1 * row + self.dice.within(0.3),
+                ];
                 let yaw = self.dice.angle();
                 self.put(PERSON, edge, spot, yaw, |dice: &mut Dice| {
                     match dice.chance(0.06) {

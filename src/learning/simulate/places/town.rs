@@ -6,7 +6,7 @@ use crate::learning::simulate::props::barriers::Barrier;
 use crate::learning::simulate::props::{buildings, clutter, people, plants, poles};
 use crate::learning::simulate::solid::Span;
 use crate::learning::simulate::terrain::{Cover, Verge};
-use crate::learning::simulate::{BUILDING, CLUTTER, PERSON, POLE, Placement, VEGETATION};
+use crate::learning::simulate::{BICYCLE, BUILDING, CLUTTER, PERSON, POLE, Placement, VEGETATION};
 
 /// How one side of a street is laid out; distances count from the curb.
 #[derive(Clone, Copy)]
@@ -113,10 +113,11 @@ impl Site {
         } = *frontage;
         let walk = [strip + 0.3, boundary - 0.3];
         self.crowd(edge, walk, 30.0 / bustle);
-        self.scatter(CLUTTER, edge, [edge.span, walk], 30.0, clutter::street);
+        self.crowd(edge, [boundary - 0.3, boundary + 1.5], 60.0 / bustle);
+        self.scatter(CLUTTER, edge, [edge.span, walk], 22.0, clutter::street);
         let bicycle = |dice: &mut Dice| people::two_wheeler(false, dice);
         for spot in self.spots(edge.span, [boundary - 0.45, boundary - 0.2], 70.0 / bustle) {
-            self.put(PERSON, edge, spot, 0.0, bicycle);
+            self.put(BICYCLE, edge, spot, 0.0, bicycle);
         }
         for spot in self.spots(edge.span, [0.25, boundary], 13.0) {
             let yaw = self.dice.normal(0.5);

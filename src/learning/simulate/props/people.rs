@@ -17,7 +17,7 @@ struct Posture {
 }
 
 fn body(height: f32, posture: Posture, dice: &mut Dice) -> Vec<Solid> {
-    let girth = height * dice.between(0.9, 1.3);
+    let girth = height * dice.between(0.95, 1.5);
     let limb =
         |angle: f32, length: f32| Vec3::new(angle.sin(), 0.0, -angle.cos()) * length * height;
     let hip = Vec3::z() * posture.hip_height;
@@ -34,8 +34,16 @@ fn body(height: f32, posture: Posture, dice: &mut Dice) -> Vec<Solid> {
     if dice.chance(0.25) {
         solids.push(part(-0.1, 0.12, 0.17, [0.05, 0.32])); // backpack
     }
-    if dice.chance(0.2) {
+    if dice.chance(0.3) {
         solids.push(part(0.0, 0.18, 0.24, [-0.28, 0.25])); // coat
+    }
+    if dice.chance(0.15) {
+        let bag = [
+            around(0.0, 0.4),
+            around(0.3, 0.2),
+            around(posture.hip_height - 0.25, 0.45),
+        ];
+        solids.push(Solid::ellipsoid(bag[0], bag[1], bag[2]));
     }
     for (index, sign) in [1.0, -1.0].into_iter().enumerate() {
         let side = Vec3::y() * sign * girth;

@@ -1,25 +1,31 @@
 //! Every block that a model can read, by name.
 //!
 //! Stored models depend on what each name means. So a block is never changed or renamed: a new or
-//! better cue goes into a new block, in a file of its own and on one of the two lists here.
+//! better cue goes into a new block, in a file of its own and on one of the lists here.
 
+mod footing;
+mod object;
 mod setting;
 mod shape;
+mod speck;
 mod votes;
 
 use super::block::Block;
 use super::context::Context;
 use super::context::open::Doubtful;
 use super::cues::Cue;
+use super::footing::Footing;
+use super::objects::{Candidate, Candidates};
 use super::pyramid::{Coarse, Medium, Pyramid};
 use super::shape::Shape;
+use super::specks::{Speck, Specks};
 use crate::method::ids::{Id, Per};
 use crate::method::simd::Workers;
 pub use votes::VOTES;
 
 impl Subject for Medium {
     type Facts = CellShapes;
-    const BLOCKS: &[&Kind<Self>] = &[&shape::COARSE, &shape::MEDIUM];
+    const BLOCKS: &[&Kind<Self>] = &[&shape::COARSE, &shape::MEDIUM, &footing::OF_CELL];
 }
 
 impl Subject for Doubtful {
@@ -31,10 +37,26 @@ impl Subject for Doubtful {
         &VOTES[2],
         &VOTES[3],
         &setting::SETTING,
+        &footing::OF_VOXEL,
     ];
 }
 
-/// What a pass classifies: medium cells, or doubtful voxels.
+impl Subject for Speck {
+    type Facts = Specks;
+    const BLOCKS: &[&Kind<Self>] = &[&shape::OF_SPECK, &shape::AROUND_SPECK, &speck::AIR];
+}
+
+impl Subject for Candidate {
+    type Facts = Candidates;
+    const BLOCKS: &[&Kind<Self>] = &[
+        &object::CLOSE_IMAGE,
+        &object::WIDE_IMAGE,
+        &object::OUTLINE,
+        &object::NATURE,
+    ];
+}
+
+/// What a pass classifies: medium cells, doubtful voxels, specks, or candidate objects.
 pub trait Subject: Sized + 'static {
     /// What is known of them besides the pyramid.
     type Facts: Sync;
@@ -50,6 +72,7 @@ pub trait Subject: Sized + 'static {
 pub struct CellShapes {
     pub medium: Per<Medium, Shape>,
     pub coarse: Per<Coarse, Shape>,
+    pub footing: Footing,
 }
 
 /// A kind of block.

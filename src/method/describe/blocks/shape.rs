@@ -5,6 +5,7 @@ use crate::method::describe::block::{Block, spread_over_ramps};
 use crate::method::describe::context::open::Doubtful;
 use crate::method::describe::pyramid::Medium;
 use crate::method::describe::shape::{CUES, Shape};
+use crate::method::describe::specks::Speck;
 use crate::method::simd::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x16};
@@ -38,6 +39,31 @@ pub const FINE: Kind<Doubtful> = Kind {
         pack(
             workers,
             voxels.iter().map(|&voxel| &context.open.shapes[voxel]),
+            blocks,
+        );
+    },
+};
+
+pub const OF_SPECK: Kind<Speck> = Kind {
+    name: "fine shape",
+    cues: CUES,
+    fill: |workers, _, specks, some, blocks| {
+        pack(
+            workers,
+            some.iter().map(|&speck| &specks.shapes[speck]),
+            blocks,
+        );
+    },
+};
+
+/// Of the medium cell around it.
+pub const AROUND_SPECK: Kind<Speck> = Kind {
+    name: "medium shape",
+    cues: CUES,
+    fill: |workers, _, specks, some, blocks| {
+        pack(
+            workers,
+            some.iter().map(|&speck| &specks.surroundings[speck]),
             blocks,
         );
     },

@@ -3,6 +3,7 @@
 use crate::method::describe::pyramid::Fine;
 use crate::method::describe::shape::Shape;
 use crate::method::ids::{Id, Per};
+use crate::method::simd::LANES;
 
 /// A voxel that is not plainly ground. It is part of its neighbors' context.
 pub struct Open;
@@ -18,4 +19,7 @@ pub struct OpenVoxels {
     pub doubtful: Per<Doubtful, Id<Open>>,
     pub doubtful_voxels: Per<Doubtful, Id<Fine>>,
     pub shapes: Per<Doubtful, Shape>,
+    pub footings: Per<Doubtful, [u8; LANES]>,
+    /// How far the sensor sees on average.
+    pub openness: f32,
 }

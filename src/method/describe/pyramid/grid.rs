@@ -55,6 +55,12 @@ impl Center {
     }
 }
 
+/// Grows with a place's bearing, as atan2 does but from 0 to 4.
+#[inline(always)]
+pub fn turn(x: f32, y: f32) -> f32 {
+    (1.0 - x / (x.abs() + y.abs() + 1e-6)).copysign(y) + 2.0
+}
+
 /// Rings of neighboring columns: ring r holds those whose distance rounds to r columns.
 pub const RINGS: usize = 4;
 pub const RING_ENDS: [usize; RINGS] = [1, 9, 21, 37];
@@ -102,16 +108,15 @@ pub struct Grid<L> {
 }
 
 impl<L: Level> Grid<L> {
-    /// Derives everything from `keys` and `moments`.
+    /// Derives the columns from `keys` and `centers`.
     #[inline(always)]
-    pub fn index(&mut self, voxel_width: f32) {
-        self.locate_centers(voxel_width);
+    pub fn index(&mut self) {
         self.split_into_columns();
         self.map_columns();
     }
 
     #[inline(always)]
-    fn locate_centers(&mut self, voxel_width: f32) {
+    pub fn locate_centers(&mut self, voxel_width: f32) {
         let step = voxel_width / STEPS as f32;
         let spans = [
             Key::COLUMNS * STEPS,

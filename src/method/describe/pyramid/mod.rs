@@ -1,5 +1,6 @@
 //! A scan as three nested voxel grids. Each cell is half as high as it is wide.
 
+mod buried;
 pub mod floor;
 pub mod grid;
 mod group;
@@ -9,10 +10,11 @@ pub mod moments;
 use crate::method::ids::{Id, Per};
 use crate::method::scan::Scan;
 use crate::method::simd::{LANES, Workers, refill};
+use buried::Buried;
 use bytemuck::TransparentWrapper;
 use fearless_simd::dispatch;
 use floor::Floor;
-pub use grid::{Center, Coarse, ColumnOf, Fine, Grid, Level, Medium};
+pub use grid::{Center, Coarse, ColumnOf, Fine, Grid, Level, Medium, turn};
 use group::Grouper;
 use key::{Key, OUTSIDE};
 use moments::Moments;
@@ -24,7 +26,7 @@ pub struct Pyramid {
     pub fine: Grid<Fine>,
     pub medium: Grid<Medium>,
     pub coarse: Grid<Coarse>,
-    /// One past the last voxel for a miss or a point beyond the grid.
+    /// One past the last voxel for a miss or a point beyond the grid, and two past for a buried one.
     pub voxel_of_point: Vec<Id<Fine>>,
     /// The cell that holds each smaller one.
     pub medium_of: Per<Fine, Id<Medium>>,
@@ -36,17 +38,24 @@ pub struct Pyramid {
     sky: Vec<f32>,
     packed: Vec<u32>,
     grouper: Grouper,
+    buried: Buried,
+    renumbered: Vec<Id<Fine>>,
 }
 
 impl Pyramid {
     pub fn build(&mut self, workers: &Workers, scan: &Scan, voxel_width: f32, use_intensity: bool) {
         self.voxelize(workers, scan, voxel_width, use_intensity);
-        self.stack(workers, voxel_width);
+        self.stack(workers, voxel_width, false);
     }
 
     /// Builds the grids on the voxels that [`voxelize`](Self::voxelize) has found.
-    pub fn stack(&mut self, workers: &Workers, voxel_width: f32) {
+    pub fn stack(&mut self, workers: &Workers, voxel_width: f32, drops_buried: bool) {
         self.sum_moments(workers);
+        dispatch!(workers.level, _ => self.fine.locate_centers(voxel_width));
+        if drops_buried {
+            dispatch!(workers.level, _ => self.buried.find(&self.fine));
+            self.drop_buried();
+        }
         let Self {
             fine,
             medium,
@@ -57,11 +66,13 @@ impl Pyramid {
         merge(workers, grouper, fine, &mut self.medium_of, medium);
         merge(workers, grouper, medium, &mut self.coarse_of, coarse);
         workers.join(
-            || dispatch!(workers.level, _ => fine.index(voxel_width)),
+            || dispatch!(workers.level, _ => fine.index()),
             || {
                 dispatch!(workers.level, _ => {
-                    medium.index(voxel_width);
-                    coarse.index(voxel_width);
+                    medium.locate_centers(voxel_width);
+                    medium.index();
+                    coarse.locate_centers(voxel_width);
+                    coarse.index();
                 })
             },
         );
@@ -107,6 +118,30 @@ impl Pyramid {
         moments::resum_crowded(voxels, &self.packed, &mut grid.moments);
         grid.keys.pop_if(|key| *key == OUTSIDE);
         grid.moments.truncate(grid.keys.len());
+    }
+
+    fn drop_buried(&mut self) {
+        let (grid, buried) = (&mut self.fine, &self.buried.voxels);
+        if buried.is_empty() {
+            return;
+        }
+        let (count, left) = (grid.keys.len(), grid.keys.len() - buried.len());
+        let (mut start, mut kept) = (0, 0);
+        self.renumbered.clear();
+        for end in buried.iter().map(|&voxel| voxel as usize).chain([count]) {
+            grid.keys.copy_within(start..end, kept);
+            grid.moments.copy_within(start..end, kept);
+            grid.centers.copy_within(start..end, kept);
+            self.renumbered
+                .extend((kept..kept + end - start).map(Id::new));
+            self.renumbered
+                .push(Id::new(left + usize::from(end < count)));
+            (kept, start) = (kept + end - start, end + 1);
+        }
+        grid.keys.truncate(left);
+        grid.moments.truncate(left);
+        grid.centers.truncate(left);
+        (self.voxel_of_point.iter_mut()).for_each(|voxel| *voxel = self.renumbered[voxel.index()]);
     }
 
     fn survey(&mut self) {

@@ -1,23 +1,23 @@
 //! The coarse pass: every medium cell, by its own shape and that of the coarse cell around it.
 
-use super::groups;
 use super::pass::{Classifier, Subjects};
-use crate::method::classes::Classes;
 use crate::method::classify::GROUP;
 use crate::method::describe::blocks::CellShapes;
 use crate::method::describe::pyramid::{Coarse, Fine, Medium, Pyramid};
 use crate::method::describe::shape;
 use crate::method::ids::{Id, Per};
 use crate::method::passes::belief::Belief;
+use crate::method::passes::outputs::OutputSet;
 use crate::method::simd::Workers;
 
 #[derive(Default)]
 pub struct CoarsePass {
     cells: Vec<Id<Medium>>,
     parents: Vec<Id<Coarse>>,
-    shapes: CellShapes,
+    pub shapes: CellShapes,
     verdicts: Vec<[f32; GROUP]>,
-    is_ground: Per<Medium, f32>,
+    /// Each cell's probability of being ground.
+    pub is_ground: Per<Medium, f32>,
 }
 
 impl CoarsePass {
@@ -40,6 +40,7 @@ impl CoarsePass {
             &self.cells,
             &mut self.shapes.medium,
         );
+        self.shapes.footing.describe(workers, pyramid);
     }
 
     pub fn subjects<'a>(&'a self, pyramid: &'a Pyramid) -> Subjects<'a, Medium> {
@@ -59,32 +60,29 @@ impl CoarsePass {
             .collect()
     }
 
-    /// Gives every voxel the verdict on its cell. Returns each cell's probability of being ground.
+    /// Gives every voxel the verdict on its cell.
     pub fn classify(
         &mut self,
         workers: &Workers,
         pyramid: &Pyramid,
         classifier: &Classifier<Medium>,
-        classes: &Classes,
+        ground: OutputSet,
         belief: &mut Belief,
-    ) -> &Per<Medium, f32> {
-        let (mut verdicts, groups) = (std::mem::take(&mut self.verdicts), groups(classes));
+    ) {
+        let (mut verdicts, groups) = (std::mem::take(&mut self.verdicts), belief.groups);
         self.subjects(pyramid)
             .classify(workers, classifier, groups, &mut verdicts);
 
-        belief.groups = groups;
         belief
             .probabilities
             .resize(pyramid.medium_of.len() * groups, [0.0; GROUP]);
         let cells = pyramid.medium_of.entries();
         belief.adopt(&verdicts, cells.map(|(voxel, cell)| (voxel, cell.index())));
 
-        let ground = classes.ground();
         let is_ground = |row: &[[f32; GROUP]]| ground.sum(row.as_flattened());
         self.is_ground.clear();
         self.is_ground
             .extend(verdicts.chunks(groups).map(is_ground));
         self.verdicts = verdicts;
-        &self.is_ground
     }
 }

@@ -5,6 +5,7 @@ use super::{OWN_LANES, Tuning};
 use crate::method::classify::GROUP;
 use crate::method::describe::context::Context;
 use crate::method::describe::context::open::Doubtful;
+use crate::method::describe::footing::Footing;
 use crate::method::describe::pyramid::{Fine, Medium, Pyramid};
 use crate::method::describe::shape;
 use crate::method::ids::{Id, Per, select};
@@ -25,6 +26,7 @@ impl FinePass {
         workers: &Workers,
         pyramid: &Pyramid,
         tuning: &Tuning,
+        footing: &Footing,
         is_ground: &Per<Medium, f32>,
         belief: &Belief,
     ) {
@@ -47,6 +49,13 @@ impl FinePass {
             &open.doubtful_voxels,
             &mut open.shapes,
         );
+        let cells = open
+            .doubtful_voxels
+            .iter()
+            .map(|&voxel| pyramid.medium_of[voxel]);
+        open.footings.clear();
+        open.footings.extend(cells.map(|cell| footing.cues[cell]));
+        open.openness = footing.openness;
     }
 
     /// Picks the voxels with at least `doubt` expected mistakes, and polls their neighbors.

@@ -2,24 +2,31 @@
 
 pub mod coarse;
 pub mod fine;
+pub mod objects;
 pub mod pass;
+pub mod specks;
 mod tiles;
 mod veto;
 
 use super::belief::{Belief, Site};
+use super::outputs::Outputs;
 use crate::method::classes::Classes;
 use crate::method::classify::GROUP;
 use crate::method::describe::context::open::Doubtful;
+use crate::method::describe::objects::Candidate;
 use crate::method::describe::pyramid::{Medium, Pyramid};
+use crate::method::describe::specks::Speck;
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
-use crate::method::simd::Workers;
+use crate::method::simd::{Workers, refill};
 use crate::method::stopwatch::Stopwatch;
 use anyhow::{Result, ensure};
 use coarse::CoarsePass;
 use fine::FinePass;
+use objects::ObjectPass;
 use pass::Classifier;
 use serde::{Deserialize, Serialize};
+use specks::SpeckPass;
 use std::fmt;
 
 impl Cascade {
@@ -33,18 +40,58 @@ impl Cascade {
         belief: &mut Belief,
         stopwatch: &mut Stopwatch,
     ) {
-        let (tuning, pyramid) = (&self.tuning, &mut workspace.pyramid);
-        let voxels = pyramid.voxelize(workers, scan, tuning.voxel_width, tuning.uses_intensity);
-        if voxels > tiles::max_voxels(scan) {
+        if self.tuning.voxelize(workers, scan, &mut workspace.pyramid) > tiles::max_voxels(scan) {
             return tiles::infer(self, workers, classes, scan, workspace, belief, stopwatch);
         }
-        pyramid.stack(workers, tuning.voxel_width);
+        self.tuning.stack(workers, &mut workspace.pyramid);
         stopwatch.lap("voxelize");
-        self.classify(workers, classes, workspace, belief, stopwatch);
+        self.classify(workers, classes, scan, workspace, belief, stopwatch);
     }
 
-    /// The passes, over the workspace's pyramid.
+    /// The passes, over the workspace's pyramid of `scan`.
     pub fn classify(
+        &self,
+        workers: &Workers,
+        classes: &Classes,
+        scan: &Scan,
+        workspace: &mut Workspace,
+        belief: &mut Belief,
+        stopwatch: &mut Stopwatch,
+    ) {
+        self.weigh_voxels(workers, classes, workspace, belief, stopwatch);
+        let Workspace {
+            pyramid,
+            coarse,
+            fine,
+            specks,
+            objects,
+        } = workspace;
+        let ground = self.outputs.ground(classes);
+        if !self.refinements.is_empty() {
+            match self.tuning.judges_by_footing {
+                true => veto::ceilings(pyramid, &coarse.shapes.footing, ground, belief),
+                false => veto::overhangs(pyramid, ground, belief),
+            }
+            veto::bumps(&fine.context.open, ground, belief);
+            stopwatch.lap("context");
+        }
+        let noise = classes
+            .noise()
+            .filter(|_| coarse.shapes.footing.openness > specks::MIN_OPENNESS);
+        if let (Some(classifier), Some(noise)) = (&self.specks, noise) {
+            specks.specks.find(workers, pyramid, &coarse.shapes.medium);
+            specks.classify(workers, pyramid, classifier, noise, belief);
+            stopwatch.lap("noise");
+        }
+        if let Some(classifier) = &self.objects {
+            objects.propose(workers, classes, scan, pyramid, &fine.context, belief);
+            objects.classify(workers, classes, pyramid, &fine.context, classifier, belief);
+            stopwatch.lap("objects");
+        }
+    }
+
+    /// The coarse pass and the fine ones.
+    pub fn weigh_voxels(
         &self,
         workers: &Workers,
         classes: &Classes,
@@ -56,17 +103,26 @@ impl Cascade {
             pyramid,
             coarse,
             fine,
+            ..
         } = workspace;
-        let tuning = &self.tuning;
+        let (tuning, ground) = (&self.tuning, self.outputs.ground(classes));
+        self.begin(pyramid, belief);
 
         coarse.describe(workers, pyramid);
         stopwatch.lap("spin images");
-        let is_ground = coarse.classify(workers, pyramid, &self.coarse, classes, belief);
+        coarse.classify(workers, pyramid, &self.coarse, ground, belief);
         stopwatch.lap("classify");
 
-        fine.open(workers, pyramid, tuning, is_ground, belief);
+        fine.open(
+            workers,
+            pyramid,
+            tuning,
+            &coarse.shapes.footing,
+            &coarse.is_ground,
+            belief,
+        );
         stopwatch.lap("spin images");
-        fine.context.survey(workers, pyramid, is_ground);
+        fine.context.survey(workers, pyramid, &coarse.is_ground);
 
         for Refinement { doubt, classifier } in &self.refinements {
             fine.choose(workers, pyramid, tuning, *doubt, belief);
@@ -74,19 +130,18 @@ impl Cascade {
             fine.classify(workers, pyramid, classifier, belief);
             stopwatch.lap("classify");
         }
+    }
 
-        belief.edge_steepness = tuning.edge_steepness;
-        if !self.refinements.is_empty() {
-            veto::overhangs(pyramid, classes.ground(), belief);
-            veto::bumps(&fine.context.open, classes.ground(), belief);
-        }
-
+    /// Makes a site of each voxel.
+    fn begin(&self, pyramid: &Pyramid, belief: &mut Belief) {
+        belief.outputs.clone_from(&self.outputs);
+        (belief.groups, belief.edge_steepness) =
+            (self.outputs.groups(), self.tuning.edge_steepness);
         belief.sites.clone_from(&pyramid.fine.centers);
+        refill(&mut belief.rulings, belief.sites.len(), Default::default());
         belief.site_of_point.clear();
         let voxels = pyramid.voxel_of_point.iter();
-        belief
-            .site_of_point
-            .extend(voxels.map(|&voxel| Id::<Site>::from(voxel)));
+        (belief.site_of_point).extend(voxels.map(|&voxel| Id::<Site>::from(voxel)));
     }
 
     /// Whether the parts fit together, so that labeling cannot fail.
@@ -100,28 +155,51 @@ impl Cascade {
         ensure!(
             (0.01..10.0).contains(&voxel_width)
                 && edge_steepness.is_finite()
-                && votes_as.iter().all(|&lane| usize::from(lane) < MAX_OUTPUTS)
+                && votes_as
+                    .iter()
+                    .all(|&lane| usize::from(lane) < Outputs::MAX)
                 && self.refinements.len() < 8,
             "its settings are out of range"
         );
-        self.coarse.check(groups(classes))?;
-        (self.refinements.iter()).try_for_each(|it| it.classifier.check(groups(classes)))
+        let (Outputs(labels), groups) = (&self.outputs, self.outputs.groups());
+        ensure!(
+            (1..=Outputs::MAX).contains(&labels.len())
+                && labels
+                    .iter()
+                    .all(|&label| usize::from(label) <= classes.count()),
+            "its outputs do not fit its classes"
+        );
+        self.coarse.check(groups)?;
+        self.specks.iter().try_for_each(|it| it.check(1))?;
+        self.objects.iter().try_for_each(|it| it.check(1))?;
+        (self.refinements.iter()).try_for_each(|it| it.classifier.check(groups))
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cascade {
     pub tuning: Tuning,
+    /// Those of the coarse and the fine passes.
+    pub outputs: Outputs,
     /// Looks at medium cells, and settles plain ground.
     pub coarse: Classifier<Medium>,
     /// Each looks at the voxels still in doubt, and sees what the pass before said around them.
     pub refinements: Vec<Refinement>,
+    /// Tells noise in the air from thin things.
+    pub specks: Option<Classifier<Speck>>,
+    /// Judges candidate objects as wholes.
+    pub objects: Option<Classifier<Candidate>>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Tuning {
     pub voxel_width: f32,
     pub uses_intensity: bool,
+    /// Whether the passes are spared points that come twice, and reflections under the ground.
+    pub drops_repeats: bool,
+    pub drops_buried: bool,
+    /// Which rule finds ceilings. False in models from format 1, whose labels must stay.
+    pub judges_by_footing: bool,
     /// A voxel is ground for good if the coarse pass expects fewer obstacle points in it than this.
     pub plain_ground: f32,
     /// It keeps the coarse pass's verdict if that expects fewer mistakes in it than this.
@@ -130,15 +208,13 @@ pub struct Tuning {
     pub edge_steepness: f32,
     /// The lane in which each output votes. A model that was given more classes keeps the lanes
     /// that it was trained on.
-    pub votes_as: [u8; MAX_OUTPUTS],
+    pub votes_as: [u8; Outputs::MAX],
 }
 
-pub const MAX_OUTPUTS: usize = outputs(Classes::MAX);
-
 /// Each output in the lane of its own number.
-pub const OWN_LANES: [u8; MAX_OUTPUTS] = {
-    let (mut lanes, mut output) = ([0; MAX_OUTPUTS], 0);
-    while output < MAX_OUTPUTS {
+pub const OWN_LANES: [u8; Outputs::MAX] = {
+    let (mut lanes, mut output) = ([0; Outputs::MAX], 0);
+    while output < Outputs::MAX {
         lanes[output] = output as u8;
         output += 1;
     }
@@ -146,6 +222,15 @@ pub const OWN_LANES: [u8; MAX_OUTPUTS] = {
 };
 
 impl Tuning {
+    /// Finds each point's voxel, and returns their number.
+    pub fn voxelize(&self, workers: &Workers, scan: &Scan, pyramid: &mut Pyramid) -> usize {
+        pyramid.voxelize(workers, scan, self.voxel_width, self.uses_intensity)
+    }
+
+    pub fn stack(&self, workers: &Workers, pyramid: &mut Pyramid) {
+        pyramid.stack(workers, self.voxel_width, self.drops_buried);
+    }
+
     /// How many blocks of votes there are for this many groups of outputs.
     pub fn tallies(&self, groups: usize) -> usize {
         let last = self.votes_as[..groups * GROUP].iter().max();
@@ -166,16 +251,8 @@ pub struct Workspace {
     pub pyramid: Pyramid,
     pub coarse: CoarsePass,
     pub fine: FinePass,
-}
-
-/// The classes, then clutter. That is never a label, but it keeps a bin from being a sure person.
-pub const fn outputs(class_count: usize) -> usize {
-    class_count + 1
-}
-
-/// How many groups the outputs fill.
-pub fn groups(classes: &Classes) -> usize {
-    outputs(classes.count()).div_ceil(GROUP)
+    pub specks: SpeckPass,
+    pub objects: ObjectPass,
 }
 
 impl fmt::Display for Cascade {
@@ -183,7 +260,13 @@ impl fmt::Display for Cascade {
         let width = self.tuning.voxel_width;
         write!(f, "spin images of {width} m voxels at three scales")?;
         write!(f, "\n  coarse pass: {}", self.coarse.blocks.join(", "))?;
-        (self.refinements.iter())
-            .try_for_each(|it| write!(f, "\n  fine pass:   {}", it.classifier.blocks.join(", ")))
+        let fine = self
+            .refinements
+            .iter()
+            .map(|it| ("fine pass:  ", &it.classifier.blocks));
+        let specks = self.specks.iter().map(|it| ("noise pass: ", &it.blocks));
+        let objects = self.objects.iter().map(|it| ("object pass:", &it.blocks));
+        (fine.chain(specks).chain(objects))
+            .try_for_each(|(name, blocks)| write!(f, "\n  {name} {}", blocks.join(", ")))
     }
 }

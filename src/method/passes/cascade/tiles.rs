@@ -1,7 +1,7 @@
 //! A cloud with very many voxels, in overlapping tiles. A voxel can take a kilobyte on its way
 //! through the passes, so this is what keeps memory in proportion to the points.
 
-use super::{Cascade, Workspace, groups};
+use super::{Cascade, Workspace};
 use crate::method::classes::Classes;
 use crate::method::describe::pyramid::key::Key;
 use crate::method::ids::Id;
@@ -38,9 +38,10 @@ pub fn infer(
     belief: &mut Belief,
     stopwatch: &mut Stopwatch,
 ) {
-    const NO_SITE: usize = u32::MAX as usize;
+    // Stands for one past the last site until their number is known.
+    const NO_SITE: usize = u32::MAX as usize - 1;
     let (tuning, limit) = (&cascade.tuning, (scan.len() / 16).max(TILE_VOXELS));
-    let (width, uses_intensity) = (tuning.voxel_width, tuning.uses_intensity);
+    let width = tuning.voxel_width;
     // A voxel that a tile's border cuts becomes two sites.
     let most_sites = (workspace.pyramid.fine.keys.len() * 9 / 8).min(scan.len());
     // Its buffers have grown to the whole cloud.
@@ -61,8 +62,10 @@ pub fn infer(
 
     *belief = Belief {
         sites: Vec::with_capacity(most_sites),
-        probabilities: Vec::with_capacity(most_sites * groups(classes)),
-        groups: groups(classes),
+        probabilities: Vec::with_capacity(most_sites * cascade.outputs.groups()),
+        groups: cascade.outputs.groups(),
+        outputs: cascade.outputs.clone(),
+        rulings: Vec::with_capacity(most_sites),
         edge_steepness: tuning.edge_steepness,
         site_of_point: vec![Id::new(NO_SITE); scan.len()],
     };
@@ -71,9 +74,11 @@ pub fn infer(
         Belief::default(),
         Vec::new(),
     );
+    let mut instances = 0;
     while let Some(tile) = tiles.pop() {
         let pyramid = &mut workspace.pyramid;
-        let voxels = pyramid.voxelize(workers, &scan.select(&tile.points), width, uses_intensity);
+        let points = scan.select(&tile.points);
+        let voxels = tuning.voxelize(workers, &points, pyramid);
         // Halves of a smaller tile would be nearly all margin.
         let is_wide = |span: &Range<f32>| span.end - span.start > 2.0 * MARGIN * width;
         if voxels > limit && tile.core.iter().any(is_wide) {
@@ -81,29 +86,39 @@ pub fn infer(
             tiles.extend(tile.halves(scan, MARGIN * width));
             continue;
         }
-        pyramid.stack(workers, width);
+        tuning.stack(workers, pyramid);
         (pyramid.floor, pyramid.points_inside) = (floor.clone(), points_inside);
         stopwatch.lap("voxelize");
-        cascade.classify(workers, classes, workspace, &mut local, stopwatch);
+        cascade.classify(workers, classes, &points, workspace, &mut local, stopwatch);
+        let earlier = instances;
+        for ruling in local
+            .rulings
+            .iter_mut()
+            .filter(|ruling| ruling.instance > 0)
+        {
+            ruling.instance += earlier;
+            instances = instances.max(ruling.instance);
+        }
 
         refill(&mut sites, local.sites.len(), None);
         for (&point, &voxel) in tile.points.iter().zip(&local.site_of_point) {
-            let site = sites.get_mut(voxel.index());
-            if let Some(site) = site.filter(|_| tile.holds(scan.point(point as usize))) {
-                belief.site_of_point[point as usize] =
-                    *site.get_or_insert_with(|| adopt(belief, &local, voxel));
+            if tile.holds(scan.point(point as usize)) {
+                belief.site_of_point[point as usize] = match sites.get_mut(voxel.index()) {
+                    Some(site) => *site.get_or_insert_with(|| adopt(belief, &local, voxel)),
+                    None => Id::new(NO_SITE + voxel.index() - local.sites.len()),
+                };
             }
         }
     }
     *workspace = Workspace::default();
-    let none = Id::new(belief.sites.len());
-    for site in (belief.site_of_point.iter_mut()).filter(|site| site.index() == NO_SITE) {
-        *site = none;
+    for site in (belief.site_of_point.iter_mut()).filter(|site| site.index() >= NO_SITE) {
+        *site = Id::new(belief.sites.len() + site.index() - NO_SITE);
     }
 }
 
 fn adopt(belief: &mut Belief, local: &Belief, site: Id<Site>) -> Id<Site> {
     belief.sites.push(local.sites[site.index()]);
+    belief.rulings.push(local.rulings[site.index()]);
     belief.probabilities.extend(local.groups_of(site));
     Id::new(belief.sites.len() - 1)
 }

@@ -2,15 +2,16 @@
 //!
 //! Both look much like ground to a sparse lidar, and are rare enough for a model to risk the guess.
 
-use crate::method::classes::ClassSet;
 use crate::method::describe::context::open::OpenVoxels;
+use crate::method::describe::footing::Footing;
 use crate::method::describe::pyramid::{Center, Pyramid};
 use crate::method::describe::sightlines::{Bearing, Sightlines};
 use crate::method::ids::select;
 use crate::method::passes::belief::Belief;
+use crate::method::passes::outputs::OutputSet;
 
-/// The voxels far above the floor that the sensor looks under: it sees low things beyond them.
-pub fn overhangs(pyramid: &Pyramid, ground: ClassSet, belief: &mut Belief) {
+/// Format 1's rule for ceilings: the voxels far above the floor with low things seen beyond them.
+pub fn overhangs(pyramid: &Pyramid, ground: OutputSet, belief: &mut Belief) {
     /// In meters above the floor.
     const LOW: f32 = 1.2;
     const HIGH: f32 = 1.9;
@@ -32,8 +33,21 @@ pub fn overhangs(pyramid: &Pyramid, ground: ClassSet, belief: &mut Belief) {
     }
 }
 
+/// Whatever is seen from below.
+pub fn ceilings(pyramid: &Pyramid, footing: &Footing, ground: OutputSet, belief: &mut Belief) {
+    let (voxels, mut suspects) = (&pyramid.fine.centers, Vec::new());
+    select(&mut suspects, voxels.len(), |voxel| voxels[voxel].z > 0.5);
+    for voxel in suspects {
+        if ground.sum(belief.of(voxel)) > 0.01
+            && footing.is_overhead(pyramid, pyramid.medium_of[voxel])
+        {
+            belief.limit(voxel, ground, 0.0);
+        }
+    }
+}
+
 /// The points that are well above all that surrounds their voxel.
-pub fn bumps(open: &OpenVoxels, ground: ClassSet, belief: &mut Belief) {
+pub fn bumps(open: &OpenVoxels, ground: OutputSet, belief: &mut Belief) {
     /// In meters.
     const BUMP: f32 = 0.08;
     for (&voxel, shape) in open.doubtful_voxels.iter().zip(&*open.shapes) {

@@ -1,0 +1,201 @@
+//! The last pass: whole objects. It makes instances of the best candidates, and takes back the
+//! votes of those that are nothing of the kind.
+
+use super::pass::{Classifier, Subjects};
+use crate::method::classes::{Classes, UNLABELED};
+use crate::method::classify::GROUP;
+use crate::method::describe::context::Context;
+use crate::method::describe::context::stacks::Stack;
+use crate::method::describe::objects::{Candidate, Candidates, Origin, Votes};
+use crate::method::describe::pyramid::{Fine, Pyramid};
+use crate::method::ids::{Id, Per};
+use crate::method::passes::belief::{Belief, Ruling};
+use crate::method::scan::Scan;
+use crate::method::simd::{Workers, refill};
+
+/// The first outputs: one whole thing of each of these classes.
+pub const WHOLES: [&str; 3] = ["vehicle", "person", "bicycle"];
+/// A part of a vehicle, or several.
+pub const SOME_VEHICLE: usize = 3;
+/// Likewise of people and bicycles.
+pub const SOME_PERSON: usize = 4;
+pub const NEITHER: usize = 5;
+
+/// A candidate that is this likely a whole thing becomes an instance.
+const CERTAINTY: f32 = 0.45;
+/// What is left of the odds of a vehicle, and of a person, where too little stands to be judged.
+const UNJUDGED: [f32; 2] = [1.0, 0.1];
+
+#[derive(Default)]
+pub struct ObjectPass {
+    pub candidates: Candidates,
+    ids: Vec<Id<Candidate>>,
+    verdicts: Vec<[f32; GROUP]>,
+    is_taken: Per<Stack, bool>,
+    trust: Per<Stack, [f32; 2]>,
+}
+
+impl ObjectPass {
+    pub fn propose(
+        &mut self,
+        workers: &Workers,
+        classes: &Classes,
+        scan: &Scan,
+        pyramid: &Pyramid,
+        context: &Context,
+        belief: &Belief,
+    ) {
+        let names = [
+            "vehicle",
+            "person",
+            "building",
+            "vegetation",
+            "fence",
+            "pole",
+            "other",
+        ];
+        let outputs = names.map(|name| belief.outputs.named(classes, name));
+        let ground = belief.outputs.ground(classes);
+        self.candidates.find(
+            workers,
+            scan,
+            pyramid,
+            context,
+            #[inline(always)]
+            |voxel: Id<Fine>| {
+                let row = belief.of(voxel);
+                let mut votes = [0.0; 7];
+                for (vote, output) in votes.iter_mut().zip(&outputs) {
+                    *vote = output.map_or(0.0, |output| row[output]);
+                }
+                let [vehicle, person, building, vegetation, fence, pole, other] = votes;
+                match belief.rulings[voxel.index()].label {
+                    UNLABELED => Votes {
+                        vehicle,
+                        person,
+                        building,
+                        vegetation,
+                        fence,
+                        pole,
+                        other,
+                        all: 1.0 - ground.sum(row),
+                    },
+                    _ => Votes::default(),
+                }
+            },
+        );
+        self.ids.clear();
+        self.ids.extend(self.candidates.all.ids());
+    }
+
+    pub fn subjects<'a>(&'a self, pyramid: &'a Pyramid) -> Subjects<'a, Candidate> {
+        Subjects {
+            pyramid,
+            facts: &self.candidates,
+            ids: &self.ids,
+        }
+    }
+
+    pub fn classify(
+        &mut self,
+        workers: &Workers,
+        classes: &Classes,
+        pyramid: &Pyramid,
+        context: &Context,
+        classifier: &Classifier<Candidate>,
+        belief: &mut Belief,
+    ) {
+        let mut verdicts = std::mem::take(&mut self.verdicts);
+        self.subjects(pyramid)
+            .classify(workers, classifier, 1, &mut verdicts);
+        self.verdicts = verdicts;
+        self.accept(classes, context, belief);
+        self.take_back(classes, context, belief);
+    }
+
+    /// The likeliest wholes first, each unless an earlier one has much of it.
+    fn accept(&mut self, classes: &Classes, context: &Context, belief: &mut Belief) {
+        let labels = WHOLES.map(|name| classes.label_of_name(name));
+        let judge = |(id, verdict): (Id<Candidate>, &[f32; GROUP])| {
+            let best = (0..WHOLES.len()).max_by(|&a, &b| verdict[a].total_cmp(&verdict[b]))?;
+            let some = if best == 0 { SOME_VEHICLE } else { SOME_PERSON };
+            // Of two that are both whole, the larger leaves less behind.
+            let rank = verdict[best] * self.candidates.measures[id].points.sqrt().sqrt().sqrt();
+            (verdict[best] > CERTAINTY).then_some((
+                rank,
+                id,
+                labels[best]?,
+                verdict[best] + verdict[some],
+            ))
+        };
+        let mut wholes: Vec<_> = self
+            .ids
+            .iter()
+            .copied()
+            .zip(&self.verdicts)
+            .filter_map(judge)
+            .collect();
+        wholes.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+        let (candidates, mut instance) = (&self.candidates, 0);
+        refill(&mut self.is_taken, candidates.posts.len(), false);
+        for (_, id, label, confidence) in wholes {
+            let stacks = candidates.stacks_of(&candidates.all[id]);
+            let taken = stacks.iter().filter(|&&stack| self.is_taken[stack]);
+            if taken
+                .map(|&stack| candidates.posts[stack].votes.all)
+                .sum::<f32>()
+                > 0.2 * candidates.measures[id].points
+            {
+                continue;
+            }
+            instance += 1;
+            for &stack in stacks
+                .iter()
+                .filter(|&&stack| !std::mem::replace(&mut self.is_taken[stack], true))
+            {
+                for voxel in candidates
+                    .voxels_of(stack)
+                    .map(|voxel| context.open.voxels[voxel])
+                {
+                    let ruling = &mut belief.rulings[voxel.index()];
+                    if ruling.label == UNLABELED {
+                        *ruling = Ruling {
+                            label,
+                            confidence: confidence.min(1.0),
+                            instance,
+                        };
+                    }
+                }
+            }
+        }
+    }
+
+    /// Outside the instances, votes for vehicles and people count as much as their cluster does.
+    fn take_back(&mut self, classes: &Classes, context: &Context, belief: &mut Belief) {
+        let candidates = &self.candidates;
+        refill(&mut self.trust, candidates.posts.len(), UNJUDGED);
+        for (candidate, verdict) in candidates.all.iter().zip(&self.verdicts) {
+            let (kind, likely) = match candidate.origin {
+                Origin::VehicleCluster => (0, verdict[0] + verdict[SOME_VEHICLE]),
+                Origin::PersonCluster => (1, verdict[1] + verdict[2] + verdict[SOME_PERSON]),
+                Origin::Joined | Origin::Split | Origin::Alone => continue,
+            };
+            let trust = (2.0 * likely / (1.001 - likely)).powi(2).min(1.0);
+            (candidates.stacks_of(candidate).iter())
+                .for_each(|&stack| self.trust[stack][kind] = trust);
+        }
+        let ground = belief.outputs.ground(classes);
+        for (kind, name) in WHOLES[..2].iter().enumerate() {
+            let Some(output) = belief.outputs.named(classes, name) else {
+                continue;
+            };
+            for (stacked, &voxel) in context.stacks.voxels.iter().zip(&*context.open.voxels) {
+                let trust = self.trust[stacked.stack][kind];
+                if belief.of(voxel)[output] > 0.1 && trust < 1.0 {
+                    belief.weigh(voxel, output, trust, ground);
+                }
+            }
+        }
+    }
+}

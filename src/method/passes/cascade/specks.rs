@@ -1,0 +1,62 @@
+//! The pass that tells snow, rain and dust from thin things.
+
+use super::pass::{Classifier, Subjects};
+use crate::method::classify::GROUP;
+use crate::method::describe::pyramid::Pyramid;
+use crate::method::describe::specks::{Speck, Specks};
+use crate::method::ids::Id;
+use crate::method::passes::belief::{Belief, Ruling};
+use crate::method::simd::Workers;
+
+/// Its two outputs.
+pub const SOLID: usize = 0;
+pub const NOISE: usize = 1;
+
+/// Where the sensor sees less far on average, in meters, it is in a room. No snow falls there, and
+/// the legs of far furniture look just like it.
+pub const MIN_OPENNESS: f32 = 12.0;
+
+/// Noise hides a point from the robot, so the pass must be this sure.
+const CERTAINTY: f32 = 0.7;
+
+#[derive(Default)]
+pub struct SpeckPass {
+    pub specks: Specks,
+    ids: Vec<Id<Speck>>,
+    verdicts: Vec<[f32; GROUP]>,
+}
+
+impl SpeckPass {
+    pub fn subjects<'a>(&'a mut self, pyramid: &'a Pyramid) -> Subjects<'a, Speck> {
+        self.ids.clear();
+        self.ids.extend(self.specks.voxels.ids());
+        Subjects {
+            pyramid,
+            facts: &self.specks,
+            ids: &self.ids,
+        }
+    }
+
+    pub fn classify(
+        &mut self,
+        workers: &Workers,
+        pyramid: &Pyramid,
+        classifier: &Classifier<Speck>,
+        label: u8,
+        belief: &mut Belief,
+    ) {
+        let mut verdicts = std::mem::take(&mut self.verdicts);
+        self.subjects(pyramid)
+            .classify(workers, classifier, 1, &mut verdicts);
+        for (&voxel, verdict) in self.specks.voxels.iter().zip(&verdicts) {
+            if verdict[NOISE] > CERTAINTY {
+                belief.rulings[voxel.index()] = Ruling {
+                    label,
+                    confidence: verdict[NOISE],
+                    instance: 0,
+                };
+            }
+        }
+        self.verdicts = verdicts;
+    }
+}
