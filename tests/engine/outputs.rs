@@ -174,7 +174,15 @@ fn the_robot_s_body_is_in_neither_half() {
     });
     let cloud = Cloud::from_scan(&scan);
     let labeled = engine.label(&cloud).unwrap();
-    assert_eq!(labeled.ground().len() + labeled.obstacles().len(), outside);
+    let noise = labeled
+        .labels()
+        .label
+        .iter()
+        .filter(|&&label| label == spinlabel::simulate::NOISE);
+    assert_eq!(
+        labeled.ground().len() + labeled.obstacles().len() + noise.count(),
+        outside
+    );
     assert_eq!(labeled.labels().label.last(), Some(&0));
     assert_eq!(points(&labeled.cloud()).x.last(), Some(&-0.8));
 }
