@@ -1,6 +1,7 @@
 //! An obstacle must not be called ground, nor floors and ramps obstacles.
 
 use super::{label, segmenter, share};
+use crate::support::Placed;
 use spinlabel::engine::{Engine, Settings};
 use spinlabel::simulate::*;
 use std::collections::BTreeSet;
@@ -61,23 +62,58 @@ fn beams_on(seen: &SimulatedScan, object: u8) -> usize {
 
 #[test]
 fn a_small_box_and_a_lying_person_give_obstacle_points() {
-    for (model, object) in MODELS
-        .into_iter()
-        .flat_map(|model| [(model, POLE), (model, PERSON)])
-    {
+    let ranges: Vec<_> = (0..=100u8)
+        .map(|step| 1.5 + 0.135 * f32::from(step))
+        .collect();
+    let lidars = [Lidar::vlp16(), Lidar::hdl32e()];
+    for (found, tried) in low_objects(&ranges, &lidars, |_, seen, object| {
+        beams_on(seen, object) >= 2
+    }) {
+        assert!(tried > 80 && found == tried);
+    }
+}
+
+#[test]
+fn one_beam_is_nearly_always_enough_from_8_cm_up() {
+    let ranges: Vec<_> = (0..50u8).map(|step| 1.5 + 0.17 * f32::from(step)).collect();
+    let is_met =
+        |scene: &Scene, seen: &SimulatedScan, object| highest_hit(scene, seen, object) >= 0.08;
+    for (found, tried) in low_objects(&ranges, &[Lidar::vlp16()], is_met) {
+        assert!(tried > 80 && found * 100 >= tried * 97);
+    }
+}
+
+/// How far above the ground the highest beam meets the object with this label.
+fn highest_hit(scene: &Scene, seen: &SimulatedScan, object: u8) -> f32 {
+    let hits = seen
+        .scan
+        .points()
+        .zip(&seen.labels)
+        .filter(|(_, label)| **label == object);
+    let hits = hits.map(|(point, _)| seen.placed().cast::<f32>() * nalgebra::Point3::from(point));
+    hits.map(|hit| hit.z - scene.ground_height([hit.x, hit.y]))
+        .fold(0.0, f32::max)
+}
+
+/// For each model and low object: at how many of the places where it `is_met` it is found, and of how many.
+fn low_objects(
+    ranges: &[f32],
+    lidars: &[Lidar],
+    is_met: impl Fn(&Scene, &SimulatedScan, u8) -> bool,
+) -> Vec<(usize, usize)> {
+    let count = |(model, object)| {
         let (mut found, mut tried) = (0, 0);
         for (site, scene, drive) in sites() {
-            for step in (0..=100u8).map(f32::from) {
-                let (range, (sin, cos)) = (1.5 + 0.135 * step, (2.4 * step).sin_cos());
+            for (step, range) in (0u8..).zip(ranges) {
+                let (sin, cos) = (2.4 * f32::from(step)).sin_cos();
+                let place = [range * cos, range * sin];
                 let scene = match object {
-                    PERSON => scene.clone().lying_person([range * cos, range * sin]),
-                    _ => scene
-                        .clone()
-                        .block([range * cos, range * sin], [0.2; 3], object),
+                    PERSON => scene.clone().lying_person(place),
+                    _ => scene.clone().block(place, [0.2; 3], object),
                 };
-                for lidar in [Lidar::vlp16(), Lidar::hdl32e()] {
+                for lidar in lidars {
                     let seen = lidar.scan(&scene, &drive, 0.0);
-                    if beams_on(&seen, object) >= 2 {
+                    if is_met(&scene, &seen, object) {
                         let (truth, labels) = near_labels(model, &seen);
                         assert!(
                             share(&truth, &labels, GROUND, GROUND) > 0.97,
@@ -90,8 +126,12 @@ fn a_small_box_and_a_lying_person_give_obstacle_points() {
             }
         }
         println!("{model}, label {object}: {found} of {tried} found");
-        assert!(tried > 80 && found == tried);
-    }
+        (found, tried)
+    };
+    let cases = MODELS
+        .into_iter()
+        .flat_map(|model| [(model, POLE), (model, PERSON)]);
+    cases.map(count).collect()
 }
 
 /// Ruts and grass are as high as the box, so now and then it is missed.

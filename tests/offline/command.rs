@@ -201,7 +201,7 @@ fn one_scan_of_a_bag_is_drawn_by_its_number() {
         .add(&bag::Topic::new("/points", messages::Kind::PointCloud2))
         .unwrap();
     let mut cdr = Vec::new();
-    for (stamp, seed) in [(100, 1), (200, 2), (300, 1)] {
+    for (stamp, seed) in [(100, 1), (200, 2), (300, 1), (400, 3)] {
         let mut cloud = street(seed);
         cloud.header.stamp = stamp;
         messages::encode_cloud(&cloud, &mut cdr);
@@ -216,7 +216,12 @@ fn one_scan_of_a_bag_is_drawn_by_its_number() {
         Ok::<_, String>(fs::read(folder.path().join("it.png")).unwrap())
     };
     assert!(draw("0").unwrap() == draw("2").unwrap() && draw("0") != draw("1"));
-    assert_says(draw("3"), "its last is 2");
+    assert!(
+        ["0", "1"]
+            .iter()
+            .all(|other| draw(other).unwrap() != draw("3").unwrap())
+    );
+    assert_says(draw("4"), "its last is 3");
 }
 
 #[test]
