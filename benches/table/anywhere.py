@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 NOISE, SNOW = 1, 110
 UNKNOWN = [0, 1]
 GROUND_IDS = [40, 44, 48, 49, 60, 72]
+PEOPLE_AND_POLES = [30, 31, 32, 253, 254, 255, 80, 81]
 ROOMS = ["nebula-vlp16", "nebula-xt16-room", "pcl-room"]
 Ids = NDArray[np.uint32]
 
@@ -47,7 +48,24 @@ def noise(bench: Bench) -> Rows:
             }
             if data_set == "wads":
                 figures["snow"] = percent(is_noise[truth == SNOW])
+            else:
+                figures["worst person or pole"] = worst_thing(list(chosen), truth, is_noise)
             yield f"{name}: {data_set} as noise", figures
+
+
+def worst_thing(sequences: list[Path], truth: Ids, is_noise: NDArray[np.bool_]) -> float:
+    """The most noise in any meter-wide square with five points of a person or pole."""
+    paths = [path for it in sequences for path in sorted(it.glob("velodyne/*.bin"))]
+    scans = [np.fromfile(path, np.float32).reshape(-1, 4)[:, :2] for path in paths]
+    squares = np.concatenate(
+        [np.c_[np.floor(it), np.full(len(it), n)] for n, it in enumerate(scans)]
+    )
+    is_thing = np.isin(truth, PEOPLE_AND_POLES)
+    _, square, points = np.unique(
+        squares[is_thing], axis=0, return_inverse=True, return_counts=True
+    )
+    shares = np.bincount(square.ravel(), is_noise[is_thing]) / points
+    return round(100 * float(shares[points >= 5].max()), 1)
 
 
 def rooms(bench: Bench) -> Rows:

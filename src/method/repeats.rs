@@ -2,17 +2,21 @@
 //!
 //! Cues count points, so only the first of each pair is shown to the passes.
 
+use super::describe::pyramid::group::Grouper;
 use super::scan::Scan;
-use rustc_hash::FxHashMap;
+use super::simd::refill;
 
 /// Directions are told apart in this many steps per quarter turn: finer than any lidar's firings.
 const STEPS: f32 = 4096.0;
 /// With a smaller share of repeats, all points are left in.
-const MIN_SHARE: f32 = 0.05;
+const MIN_SHARE: f32 = 0.15;
 
 #[derive(Default)]
 pub struct Repeats {
-    first_of_ray: FxHashMap<u32, u32>,
+    grouper: Grouper,
+    rays: Vec<u32>,
+    /// By ray, the index and the size of its first point.
+    firsts: Vec<(u32, f32)>,
     /// Each repeat's index, and that of the point which it repeats.
     pairs: Vec<[u32; 2]>,
     thinned: Scan,
@@ -21,13 +25,13 @@ pub struct Repeats {
 impl Repeats {
     /// The scan with misses in place of its repeats, if it has many.
     pub fn thin<'a>(&'a mut self, scan: &'a Scan) -> &'a Scan {
-        let sample = along_axes(scan);
-        self.pair(scan, sample.iter().copied());
+        let sample = scan.select(&along_axes(scan));
+        self.pair(&sample);
         if self.pairs.len() as f32 <= MIN_SHARE * sample.len() as f32 {
             self.pairs.clear();
             return scan;
         }
-        self.pair(scan, 0..scan.len() as u32);
+        self.pair(scan);
         self.thinned.clone_from(scan);
         for &[repeat, _] in &self.pairs {
             let Scan { x, y, z, .. } = &mut self.thinned;
@@ -45,21 +49,26 @@ impl Repeats {
         }
     }
 
-    fn pair(&mut self, scan: &Scan, indices: impl Iterator<Item = u32>) {
-        let size = |point: [f32; 3]| point[0].abs() + point[1].abs() + point[2].abs();
-        self.first_of_ray.clear();
-        self.pairs.clear();
-        for index in indices.filter(|&index| !scan.x[index as usize].is_nan()) {
-            let point @ [x, y, z] = scan.point(index as usize);
+    fn pair(&mut self, scan: &Scan) {
+        let size = |[x, y, z]: [f32; 3]| x.abs() + y.abs() + z.abs();
+        let ray = |point @ [x, y, z]: [f32; 3]| {
             let [across, along] =
                 [x, y].map(|part| ((part / size(point) + 1.0) * STEPS + 0.37) as u32);
-            let ray = across << 16 | along << 1 | u32::from(z < -1e-6);
-            let first = *self.first_of_ray.entry(ray).or_insert(index);
-            let apart = (size(scan.point(first as usize)) - size(point)).abs();
-            if first != index && apart < 0.03 + 0.001 * size(point) {
-                self.pairs.push([index, first]);
-            }
+            across << 16 | along << 1 | u32::from(z < -1e-6)
+        };
+        self.rays.clear();
+        self.rays.extend(scan.points().map(ray));
+        let rays = self.grouper.number(&mut self.rays, scan.len() / 2);
+        refill(&mut self.firsts, rays + 1, (0, f32::NAN));
+        self.pairs.resize(scan.len(), [0; 2]);
+        let mut count = 0;
+        for ((index, &ray), own) in (0..).zip(&self.rays).zip(scan.points().map(size)) {
+            let entry @ &mut (first, size) = &mut self.firsts[ray as usize];
+            self.pairs[count] = [index, first];
+            count += usize::from((size - own).abs() < 0.03 + 0.001 * own);
+            *entry = std::hint::select_unpredictable(size.is_nan(), (index, own), (first, size));
         }
+        self.pairs.truncate(count);
     }
 }
 
@@ -83,4 +92,39 @@ fn along_axes(scan: &Scan) -> Vec<u32> {
         }
     }
     sample
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::seq::SliceRandom;
+    use rand::{RngExt, SeedableRng};
+
+    #[test]
+    fn one_of_each_pair_is_left_in_any_order_and_no_second_return() {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
+        let mut points = vec![[f32::NAN; 3]; 9];
+        for (firing, beam) in
+            (0..2000u16).flat_map(|firing| (0..8u8).map(move |beam| (firing, beam)))
+        {
+            let (sin, cos) = (f32::from(firing) * 0.003_141).sin_cos();
+            let ray = [cos, sin, 0.05 * f32::from(beam) - 0.22];
+            let range = rng.random_range(3.0..40.0);
+            // The upper beams meet something else behind.
+            let ranges = [range, if beam < 6 { range } else { range + 2.0 }];
+            points.extend(ranges.map(|range| ray.map(|part| part * range)));
+        }
+        points.shuffle(&mut rng);
+        let (scan, mut repeats): (Scan, _) = (points.iter().copied().collect(), Repeats::default());
+        let mut left: Vec<_> = repeats.thin(&scan).points().collect();
+        assert_eq!(
+            left.iter().filter(|[x, ..]| !x.is_nan()).count(),
+            2000 * (6 + 2 * 2)
+        );
+        repeats.restore(&mut left);
+        assert_eq!(
+            bytemuck::cast_slice::<_, u32>(&left),
+            bytemuck::cast_slice::<_, u32>(&points)
+        );
+    }
 }

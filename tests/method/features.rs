@@ -17,11 +17,12 @@ use spinlabel::internals::method::passes::cascade::{OWN_LANES, Tuning, Workspace
 use spinlabel::internals::method::passes::outputs::Outputs;
 use spinlabel::internals::method::simd::{Workers, instruction_sets};
 
-/// A new block adds a line. No line ever changes.
+/// A new block adds a line. No released line ever changes.
 const PINNED: &[(&str, u32)] = &[
     ("coarse shape", 3139340503),
     ("medium shape", 2635872060),
     ("footing", 3283040691),
+    ("grain", 1944900936),
     ("fine shape", 2919320469),
     ("votes 1-8", 2549668549),
     ("votes 9-16", 85126287),
@@ -29,20 +30,23 @@ const PINNED: &[(&str, u32)] = &[
     ("votes 25-32", 1621502402),
     ("setting", 3008203627),
     ("footing", 2671927093),
+    ("grain", 2530550500),
     ("close image", 2691041422),
     ("wide image", 2305493478),
     ("outline", 3511921541),
-    ("nature", 1966864481),
+    ("nature", 4135738369),
 ];
 
 const TUNING: Tuning = Tuning {
     voxel_width: 0.35,
     uses_intensity: false,
+    reads_grain: true,
     drops_repeats: false,
     drops_buried: false,
     judges_by_footing: false,
     plain_ground: 0.07,
     doubt: 0.1,
+    max_haste: 4.0,
     edge_steepness: 30.0,
     votes_as: OWN_LANES,
 };
@@ -63,7 +67,8 @@ fn describe(
         ..
     } = &mut workspace;
     let scan = fixed_scan();
-    pyramid.build(workers, &scan, tuning.voxel_width, tuning.uses_intensity);
+    tuning.voxelize(workers, &scan, pyramid);
+    tuning.stack(workers, &scan, pyramid);
     coarse.describe(workers, pyramid);
     let cells = pyramid.medium.centers.iter();
     let is_ground = cells
@@ -82,7 +87,7 @@ fn describe(
         workers,
         pyramid,
         tuning,
-        &coarse.shapes.footing,
+        &coarse.shapes,
         &is_ground,
         &belief,
     );

@@ -37,6 +37,17 @@ struct Plane {
     normal: Vec3,
 }
 
+impl Plane {
+    fn new(origin: Vec3, ahead: Vec3, up: Vec3) -> Self {
+        Self {
+            origin,
+            ahead,
+            up,
+            normal: ahead.cross(&up),
+        }
+    }
+}
+
 impl<'a> Fan<'a> {
     pub fn new(
         scene: &'a Scene,
@@ -59,13 +70,30 @@ impl<'a> Fan<'a> {
 
     /// The hit and source of each beam, fired toward `azimuth` in the sensor's frame.
     pub fn cast(&mut self, pose: &Placement, azimuth: &Vec3, dice: &mut Dice) -> &[(Hit, Source)] {
-        let (ahead, up) = (pose * azimuth, pose * Vec3::z());
-        let plane = Plane {
-            origin: pose.translation.vector,
-            ahead,
-            up,
-            normal: ahead.cross(&up),
-        };
+        let plane = Plane::new(pose.translation.vector, pose * azimuth, pose * Vec3::z());
+        self.meet_objects(&plane, dice);
+        self.meet_ground(&plane, dice);
+        &self.echoes
+    }
+
+    /// What the same beams would meet after a level mirror at this height.
+    pub fn mirrored(
+        &mut self,
+        pose: &Placement,
+        azimuth: &Vec3,
+        level: f32,
+        dice: &mut Dice,
+    ) -> Vec<Hit> {
+        let flip = |it: Vec3| Vec3::new(it.x, it.y, -it.z);
+        let origin = flip(pose.translation.vector) + Vec3::z() * 2.0 * level;
+        self.meet_objects(
+            &Plane::new(origin, flip(pose * azimuth), flip(pose * Vec3::z())),
+            dice,
+        );
+        self.echoes.iter().map(|(hit, _)| *hit).collect()
+    }
+
+    fn meet_objects(&mut self, plane: &Plane, dice: &mut Dice) {
         self.echoes.clear();
         let miss = (
             Hit::unless(true, self.max_range),
@@ -79,7 +107,7 @@ impl<'a> Fan<'a> {
             let (instance, object) = self.objects[index];
             let offset = object.center - plane.origin;
             if offset.dot(&plane.normal).abs() < object.radius
-                && offset.dot(&ahead) > -object.radius
+                && offset.dot(&plane.ahead) > -object.radius
             {
                 for solid in &object.solids {
                     self.meet_solid(
@@ -88,14 +116,12 @@ impl<'a> Fan<'a> {
                             label: object.label,
                             instance,
                         },
-                        &plane,
+                        plane,
                         dice,
                     );
                 }
             }
         }
-        self.meet_ground(&plane, dice);
-        &self.echoes
     }
 
     fn meet_solid(&mut self, solid: &Solid, source: Source, plane: &Plane, dice: &mut Dice) {

@@ -175,7 +175,8 @@ impl Lidar {
             ..SimulatedScan::default()
         };
         let mut dice = Dice::new(dice.seed() ^ time.to_bits());
-        let position = drive.isometry(time).translation.vector.cast();
+        let position: Vec3 = drive.isometry(time).translation.vector.cast();
+        let water_level = scene.ground_height([position.x, position.y]);
         let mut fan = Fan::new(scene, actual, self.max_range, &position);
         for firing in 1..=self.firings {
             let phase = firing as f32 / self.firings as f32 - 1.0;
@@ -189,7 +190,12 @@ impl Lidar {
                 Placement::rotation(Vec3::new(left, -ahead, 0.0) * lift),
                 lift.sin_cos(),
             );
-            let echoes = fan.cast(&(pose * lifted), &Vec3::new(ahead, left, 0.0), &mut dice);
+            let (pose, azimuth) = (pose * lifted, Vec3::new(ahead, left, 0.0));
+            let images = match self.wetness {
+                0.0 => Vec::new(),
+                _ => fan.mirrored(&pose, &azimuth, water_level, &mut dice),
+            };
+            let echoes = fan.cast(&pose, &azimuth, &mut dice);
             for (ring, &(hit, source)) in echoes.iter().enumerate() {
                 let (sin, cos) = nominal[ring];
                 let (sin, cos) = (
@@ -210,7 +216,11 @@ impl Lidar {
                     range += (position.z.abs() + dice.between(0.3, 1.5)).min(3.0) / -sin;
                 } else if source.label == GROUND && self.wetness > 0.0 && dice.chance(self.wetness)
                 {
-                    range *= dice.scale(1.15, 3.0);
+                    // It shows the mirror image of what the ray meets next, or else stray light.
+                    range = match images[ring].range {
+                        image if image > range + 0.5 && image < 4.0 * range => image,
+                        _ => range * dice.scale(1.15, 3.0),
+                    };
                 }
                 if range > true_range {
                     seen.reflections.push(seen.labels.len());

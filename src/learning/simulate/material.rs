@@ -118,7 +118,11 @@ impl Solid {
                 Some(Hit::at(enter + depth * dent))
             }
             Material::Paint { loss } => Some(painted(loss, enter, dice)),
-            Material::Mesh { cover } => dice.chance(cover).then_some(Hit::at(enter)),
+            Material::Mesh { cover } => {
+                // A beam that is only partly stopped gives a weak echo, and a poor range.
+                dice.chance(cover)
+                    .then(|| Hit::at(enter + dice.normal(0.025)))
+            }
             Material::Slats { period, cover } => {
                 let along = |distance| (meters(distance).x + self.half_size.x) / period;
                 let (first, last) = (along(enter), along(leave));
@@ -168,7 +172,8 @@ impl Foliage {
     fn hit(&self, span: Span, point: impl Fn(f32) -> Vec3, dice: &mut Dice) -> Option<Hit> {
         let [mut distance, leave] = span;
         loop {
-            distance += dice.exponential(self.free_path);
+            // A beam covers several leaves, whose echoes merge.
+            distance += (dice.exponential(self.free_path) + dice.exponential(self.free_path)) / 2.0;
             if distance >= leave {
                 return None;
             }

@@ -17,7 +17,7 @@ pub struct TrainingScan {
     /// does not know for noise do least harm so.
     pub labels: Vec<u8>,
     pub instances: Vec<u32>,
-    /// Whether each point is on something of no class, within 0.4 m of the ground.
+    /// Whether each point is on something of no class, and low enough to be taken for ground.
     pub is_low: Vec<bool>,
 }
 
@@ -30,7 +30,10 @@ pub fn training_scan(seed: u64, snowy: f32) -> TrainingScan {
     } else {
         on_car(dice)
     };
-    let (scene, at) = stage(place, is_robot, height, dice);
+    let is_bare = place != Place::Indoors && dice.chance(if is_robot { 0.4 } else { 0.08 });
+    let (scene, at) = stage(place, [is_robot, is_bare], height, dice);
+    // With nothing beside it to compare, even a trailer's deck looks like ground.
+    let low = if is_bare && !is_robot { 1.2 } else { 0.4 };
     let mut lidar = worn(lidar, dice);
     if place != Place::Indoors && dice.chance(snowy) {
         lidar.snow = (dice.scale(0.015, 0.25), dice.scale(3.0, 9.0));
@@ -55,7 +58,7 @@ pub fn training_scan(seed: u64, snowy: f32) -> TrainingScan {
                 all.labels.push(label);
                 all.instances.push(instance);
                 all.is_low.push(
-                    label == CLUTTER && point.z < scene.ground_height([point.x, point.y]) + 0.4,
+                    label == CLUTTER && point.z < scene.ground_height([point.x, point.y]) + low,
                 );
             }
         }
@@ -97,8 +100,12 @@ fn second_returns(mut second: SimulatedScan, first: &SimulatedScan) -> Simulated
 }
 
 /// A scene with room for the carrier, and where that stands.
-fn stage(place: Place, is_robot: bool, height: f32, dice: &mut Dice) -> (Scene, [f32; 2]) {
-    let is_bare = place != Place::Indoors && dice.chance(if is_robot { 0.4 } else { 0.06 });
+fn stage(
+    place: Place,
+    [is_robot, is_bare]: [bool; 2],
+    height: f32,
+    dice: &mut Dice,
+) -> (Scene, [f32; 2]) {
     let mut scene = match is_bare {
         true => bare_site(dice),
         false => Scene::generate(place, dice.seed()),
@@ -133,7 +140,7 @@ fn stage(place: Place, is_robot: bool, height: f32, dice: &mut Dice) -> (Scene, 
             clutter::platform,
             dice,
         ),
-        _ if dice.chance(0.3) => strew(
+        _ if dice.chance(0.4) => strew(
             &mut scene,
             at,
             dice.count(2, 8),
@@ -222,7 +229,7 @@ fn on_car(dice: &mut Dice) -> (Place, Lidar, f32) {
         (50, Lidar::hdl64e),
         (13, Lidar::pandar64),
         (12, Lidar::hdl32e),
-        (7, Lidar::vlp16),
+        (11, Lidar::vlp16),
         (8, Lidar::vlp32c),
         (6, Lidar::narrow128),
         (2, Lidar::wide128),
@@ -271,7 +278,7 @@ fn worn(mut lidar: Lidar, dice: &mut Dice) -> Lidar {
     lidar.elevations.sort_by(f32::total_cmp);
     Lidar {
         firings: lidar.firings / dice.weighted(&[(6, 1), (1, 2)]),
-        range_noise: dice.scale(0.008, 0.028) + dice.maybe(0.08, 0.0, 0.035),
+        range_noise: dice.scale(0.005, 0.021) + dice.maybe(0.08, 0.0, 0.035),
         miscalibration: lidar.miscalibration * dice.scale(0.6, 1.6),
         sensitivity: lidar.sensitivity + dice.maybe(0.4, 0.0, 0.4),
         dropout: dice.scale(0.002, 0.08),

@@ -11,7 +11,7 @@ use std::f32::consts::TAU;
 
 /// Fewer beams, fewer returns, a lower field of view, more noise.
 pub fn change_sensor(example: &mut Example, rng: &mut impl Rng) {
-    let every = *[1, 1, 1, 1, 1, 2, 2, 3, 4, 4]
+    let every = *[1, 1, 1, 1, 1, 2, 3, 4, 4, 4]
         .choose(rng)
         .expect("it is not empty");
     let kept = rng.random_range(0..every);

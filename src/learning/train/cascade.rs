@@ -24,16 +24,22 @@ use anyhow::{Result, ensure};
 const TUNING: Tuning = Tuning {
     voxel_width: 0.35,
     uses_intensity: false,
+    reads_grain: true,
     drops_repeats: true,
     drops_buried: true,
     judges_by_footing: true,
-    plain_ground: 0.08,
-    doubt: 0.17,
+    plain_ground: 0.045,
+    doubt: 0.11,
+    max_haste: 4.0,
     edge_steepness: 30.0,
     votes_as: OWN_LANES,
 };
 /// One for each fine pass. The first takes every doubtful voxel.
-const DOUBTS: [f32; 2] = [0.0, 0.6];
+const DOUBTS: [f32; 2] = [0.0, 0.5];
+/// A finished model spends its time otherwise than training did: less in the last fine pass, where
+/// little changes, and more on crowded scans, whose far voxels would else be left to the coarse one.
+const FINISHED_DOUBTS: [f32; 2] = [0.0, 1.0];
+const FINISHED_HASTE: f32 = 2.0;
 
 /// How much more a crowded subject is sampled. The coarse pass must be right about sparse cells
 /// too, since no other may look at them.
@@ -46,9 +52,9 @@ const FITTING: usize = 100;
 /// Snow in the simulated scans: rare for most passes, and common for the one that looks for it.
 const SNOWY: f32 = 0.03;
 const SPECK_SNOWY: f32 = 0.4;
-const SPECK_EFFORT: f32 = 0.2;
+const SPECK_EFFORT: f32 = 0.15;
 /// A scan has few candidates, so the object pass draws more scans.
-const OBJECT_EFFORT: f32 = 1.25;
+const OBJECT_EFFORT: f32 = 1.4;
 
 /// From nothing, or by small steps from `base`.
 pub fn fit(
@@ -117,6 +123,11 @@ pub fn fit(
         .map(|start| trainer.objects(&cascade, &start))
         .transpose()?
         .flatten();
+    if base.is_none() {
+        cascade.tuning.max_haste = FINISHED_HASTE;
+        (cascade.refinements.iter_mut().zip(FINISHED_DOUBTS))
+            .for_each(|(it, doubt)| it.doubt = doubt);
+    }
     Ok(cascade)
 }
 
@@ -339,7 +350,7 @@ impl Trainer<'_> {
             progress,
             |scan, workspace, belief, sampler| {
                 tuning.voxelize(&Workers::default(), scan, &mut workspace.pyramid);
-                tuning.stack(&Workers::default(), &mut workspace.pyramid);
+                tuning.stack(&Workers::default(), scan, &mut workspace.pyramid);
                 sample(scan, workspace, belief, sampler)
             },
         )

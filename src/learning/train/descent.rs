@@ -1,12 +1,14 @@
 //! Fits all local models of one pass together, by stochastic gradient descent on the softmax loss.
 //!
-//! Each table learns one model that all its codes share, and for each code a slower correction to
-//! it, which keeps rare codes sane. Both are changes to the tables' own weights: zero for a new
+//! Each table learns one model that all its codes share, and for each code a correction to it,
+//! which keeps rare codes sane. Both are changes to the tables' own weights: zero for a new
 //! model, and the old weights when one is adapted.
 
+use super::function::Function;
+use super::hash::{Planes, Sides};
 use super::rows::{PARTIAL, Rows};
 use super::whitening::{UNIT, White, Whitening};
-use crate::method::classify::{Batch, GROUP, LOGIT_ONE, Linear, SpectralHash, Table, Tables, dot};
+use crate::method::classify::{Batch, GROUP, LOGIT_ONE, Linear, Table, Tables, dot};
 use crate::method::describe::block::BLOCK;
 use crate::method::passes::outputs::{OutputSet, Outputs};
 use fearless_simd::dispatch;
@@ -17,29 +19,28 @@ use rayon::prelude::*;
 use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
-const HASH_BITS: usize = 7;
-/// Hashes and whitening are fitted to this many rows.
+const HASH_BITS: u8 = 6;
+/// The whitening is fitted to this many rows.
 const SAMPLE: usize = 60_000;
 /// Few rows are gone through more often, toward this many steps for a new model.
-const SWEEPS: Range<usize> = 2..8;
+const SWEEPS: Range<usize> = 3..8;
 const STEPS: usize = 3_000_000;
-/// The step size falls from this to zero. Corrections take half of it.
-const RATE: f32 = 0.0015;
+/// The step size falls from this to zero.
+const RATE: f32 = 0.0012;
+/// Multiples of it: for a code's correction, in a new model and in one that has few scans to adapt
+/// to, and for the hash.
+const OWN_PACE: f32 = 3.0;
+const ADAPTING_PACE: f32 = 0.6;
+const PLANE_PACE: f32 = 15.0;
 const WEIGHT_DECAY: f32 = 1e-3;
 /// Smaller slopes are not worth an update.
 const NEGLIGIBLE: f32 = 2e-3;
-
-/// A linear function of a whitened block.
-#[derive(Clone)]
-struct Function {
-    weights: [f32; BLOCK],
-    bias: f32,
-}
 
 /// What one table learns: a function for each output.
 struct Changes {
     shared: Vec<Function>,
     by_code: Vec<Vec<Function>>,
+    planes: Planes,
 }
 
 pub fn fit(
@@ -58,11 +59,9 @@ pub fn fit(
             .collect()
     };
     let samples: Vec<Vec<f32>> = (0..rows.width).map(sample).collect();
-    let blank = |sample: &Vec<f32>| {
-        Table::blank(&SpectralHash::fit(sample, BLOCK, HASH_BITS), rows.outputs)
-    };
     let mut tables = base.cloned().unwrap_or(Tables(Vec::new()));
-    tables.0.extend(samples[tables.0.len()..].iter().map(blank));
+    let known = tables.0.len();
+    (tables.0).resize(rows.width, Table::blank(HASH_BITS, rows.outputs));
     let whitenings: Vec<Whitening> = samples
         .iter()
         .map(|sample| Whitening::fit(sample))
@@ -70,21 +69,24 @@ pub fn fit(
     let whiten = |(index, block): (usize, _)| dispatch!(level, _ => whitenings[index % rows.width].apply(block));
     let whites: Vec<White> = rows.blocks.par_iter().enumerate().map(whiten).collect();
 
-    let zeros = vec![
-        Function {
-            weights: [0.0; BLOCK],
-            bias: 0.0
-        };
-        rows.outputs
-    ];
-    let no_changes = |table: &Table| Changes {
+    let zeros = vec![Function::ZERO; rows.outputs];
+    let no_changes = |(index, table): (usize, &Table)| Changes {
         shared: zeros.clone(),
         by_code: vec![zeros.clone(); table.codes()],
+        planes: match index < known {
+            true => Planes::default(),
+            false => Planes::spectral(table.bits),
+        },
     };
     let mut descent = Descent {
         tables: &tables,
-        changes: tables.0.iter().map(no_changes).collect(),
+        changes: tables.0.iter().enumerate().map(no_changes).collect(),
         excluded,
+        own_pace: if base.is_some() {
+            ADAPTING_PACE
+        } else {
+            OWN_PACE
+        },
         batch: Batch::new(rows.width),
     };
     let mut order: Vec<usize> = (0..rows.len()).collect();
@@ -101,7 +103,7 @@ pub fn fit(
             let done =
                 (sweep * rows.len() + index * Batch::ROWS) as f32 / (sweeps * rows.len()) as f32;
             progress(done);
-            dispatch!(level, simd => descent.learn(simd, rows, &whites, batch, RATE * (1.0 - done)));
+            dispatch!(level, simd => descent.learn(simd, rows, &whites, batch, RATE * (1.0 - done), rng));
         }
     }
     let changes = descent.changes;
@@ -116,6 +118,7 @@ struct Descent<'a> {
     changes: Vec<Changes>,
     /// For each kind of partial label, the outputs that it rules out.
     excluded: [OutputSet; PARTIAL],
+    own_pace: f32,
     batch: Batch,
 }
 
@@ -128,6 +131,7 @@ impl Descent<'_> {
         whites: &[White],
         batch: &[usize],
         rate: f32,
+        rng: &mut impl Rng,
     ) {
         self.batch.rows = batch.len();
         for (at, &index) in batch.iter().enumerate() {
@@ -145,9 +149,9 @@ impl Descent<'_> {
         let mut before = vec![[0.0; GROUP]; batch.len() * groups];
         self.tables.logits(simd, &mut self.batch, &mut before);
         let mut features = vec![[0.0; BLOCK]; rows.width];
+        let (mut sides, mut slopes) = (Vec::new(), Vec::new());
 
         for (at, &index) in batch.iter().enumerate() {
-            let codes = self.batch.codes.iter().map(|codes| codes[at]);
             let white = whites[at * rows.width..][..rows.width].as_flattened();
             features
                 .as_flattened_mut()
@@ -155,16 +159,20 @@ impl Descent<'_> {
                 .zip(white)
                 .for_each(|(feature, &white)| *feature = f32::from(white) * (1.0 / UNIT));
 
+            let tables = self.changes.iter().zip(&features).zip(&self.batch.codes);
+            sides.clear();
+            for ((changes, features), codes) in tables {
+                sides.push((changes.planes.sides(features, rng)).unwrap_or(codes[at].into()));
+            }
+
             let mut values = [0.0; Outputs::MAX];
             let values = &mut values[..rows.outputs];
             for (output, value) in values.iter_mut().enumerate() {
                 *value = before[at * groups..].as_flattened()[output] / LOG2_E;
-                for ((changes, features), code) in
-                    self.changes.iter().zip(&features).zip(codes.clone())
-                {
+                for ((changes, features), sides) in self.changes.iter().zip(&features).zip(&sides) {
                     let (shared, own) = (
                         &changes.shared[output],
-                        &changes.by_code[usize::from(code)][output],
+                        &changes.by_code[sides.code][output],
                     );
                     let weights: [f32; BLOCK] =
                         std::array::from_fn(|i| shared.weights[i] + own.weights[i]);
@@ -172,29 +180,20 @@ impl Descent<'_> {
                 }
             }
             to_slopes(values, rows.target(index), self.excluded);
-            for (output, &slope) in values
-                .iter()
-                .enumerate()
-                .filter(|(_, slope)| slope.abs() > NEGLIGIBLE)
-            {
-                for ((changes, features), code) in
-                    self.changes.iter_mut().zip(&features).zip(codes.clone())
+            slopes.clear();
+            slopes.extend(
+                (0..)
+                    .zip(values.iter().copied())
+                    .filter(|(_, slope)| slope.abs() > NEGLIGIBLE),
+            );
+            if !slopes.is_empty() {
+                for ((changes, features), &sides) in
+                    self.changes.iter_mut().zip(&features).zip(&sides)
                 {
-                    changes.shared[output].step(features, slope, rate);
-                    changes.by_code[usize::from(code)][output].step(features, slope, rate / 2.0);
+                    changes.step(features, sides, &slopes, rate, self.own_pace);
                 }
             }
         }
-    }
-}
-
-impl Function {
-    #[inline(always)]
-    fn step(&mut self, features: &[f32; BLOCK], slope: f32, rate: f32) {
-        for (weight, feature) in self.weights.iter_mut().zip(features) {
-            *weight -= rate * (slope * feature + WEIGHT_DECAY * *weight);
-        }
-        self.bias -= 2.0 * rate * slope;
     }
 }
 
@@ -226,9 +225,40 @@ fn to_slopes(logits: &mut [f32], target: &[f32], excluded: [OutputSet; PARTIAL])
 }
 
 impl Changes {
+    /// `slopes` are the loss's, for the outputs that are worth an update.
+    #[inline(always)]
+    fn step(
+        &mut self,
+        features: &[f32; BLOCK],
+        sides: Sides,
+        slopes: &[(usize, f32)],
+        rate: f32,
+        own_pace: f32,
+    ) {
+        let by_code = &self.by_code;
+        self.planes.step(
+            features,
+            sides,
+            #[inline(always)]
+            |code| {
+                let mut sum = Function::ZERO;
+                for &(output, slope) in slopes {
+                    sum.add(&by_code[code][output], slope);
+                }
+                sum.at(features)
+            },
+            PLANE_PACE * rate,
+        );
+        for &(output, slope) in slopes {
+            self.shared[output].step(features, slope, rate, WEIGHT_DECAY);
+            self.by_code[sides.code][output].step(features, slope, own_pace * rate, WEIGHT_DECAY);
+        }
+    }
+
     /// Undoes the whitening, and rounds to the table's integers.
     fn apply(&self, table: &mut Table, whitening: &Whitening) {
         const SCALE: f32 = LOG2_E * LOGIT_ONE;
+        self.planes.apply(table, whitening);
         let groups = self
             .by_code
             .iter()
@@ -250,12 +280,7 @@ impl Changes {
                     f32::from(linear.weight(lane, feature))
                         - f32::from(before.weight(lane, feature))
                 };
-                let at_mean: f32 = whitening
-                    .mean
-                    .iter()
-                    .enumerate()
-                    .map(|(feature, mean)| change(feature) * mean)
-                    .sum();
+                let at_mean = whitening.at_mean(change);
                 biases[lane] = biases[lane]
                     .saturating_add((SCALE * (shared.bias + own.bias) - at_mean) as i32);
             }

@@ -8,6 +8,8 @@ mod cascade;
 mod corpus;
 mod descent;
 mod example;
+mod function;
+mod hash;
 mod logistic;
 mod paper;
 mod rows;

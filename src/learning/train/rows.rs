@@ -16,8 +16,8 @@ use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
 /// For each pass at an effort of 1. A corpus with more scans gets more draws, of fewer rows each.
-const DRAWS: f32 = 4000.0;
-const ROWS: f32 = 6e6;
+const DRAWS: f32 = 5000.0;
+const ROWS: f32 = 7e6;
 
 /// The kinds of partial label: not ground, and no road user.
 pub const PARTIAL: usize = 2;

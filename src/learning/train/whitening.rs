@@ -8,10 +8,10 @@ pub type White = [i8; BLOCK];
 pub const UNIT: f32 = 20.0;
 
 /// Added to every variance. Directions that barely vary are mostly noise, and stay small.
-const VARIANCE_FLOOR: f32 = 1500.0;
+const VARIANCE_FLOOR: f32 = 600.0;
 
 pub struct Whitening {
-    pub mean: Vec<f32>,
+    mean: Vec<f32>,
     /// For each feature, what it adds to every whitened one.
     matrix: Vec<[f32; BLOCK]>,
 }
@@ -45,6 +45,12 @@ impl Whitening {
                 .for_each(|(sum, entry)| *sum += centered * entry);
         }
         white.map(|value| value.round_ties_even() as i8)
+    }
+
+    /// The value, at the mean row, of the function with these raw weights.
+    pub fn at_mean(&self, weight: impl Fn(usize) -> f32) -> f32 {
+        let terms = self.mean.iter().enumerate();
+        terms.map(|(feature, mean)| weight(feature) * mean).sum()
     }
 
     /// The weight of a raw, centered feature in the function that has these whitened weights.

@@ -1,7 +1,7 @@
 //! Spectrally hashed logistic regression: a hash of the features picks the local model.
 //!
-//! [`HashedLogistic`] is the paper's Algorithm 1. [`Tables`] is its tuned form: several hashes,
-//! whose local models add up, in integer arithmetic. Rows of features are concatenated in one slice.
+//! [`HashedLogistic`] is the paper's Algorithm 1. [`Tables`] is its tuned form: several learned
+//! hashes, whose local models add up, in integer arithmetic. Rows of features are concatenated in one slice.
 
 mod hashed_logistic;
 mod pca;

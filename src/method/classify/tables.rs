@@ -1,9 +1,8 @@
 //! Several hash tables of local logistic models, in integers.
 //!
-//! Each block of a row has a table. The block's spectral hash picks a local model of that block,
+//! Each block of a row has a table. The block's hash picks a local model of that block,
 //! the local models add their logits, and a softmax turns the sum into probabilities.
 
-use super::SpectralHash;
 use crate::method::describe::block::{BLOCK, Block};
 use crate::method::simd::exp2;
 use fearless_simd::prelude::*;
@@ -16,11 +15,10 @@ pub const GROUP: usize = 8;
 /// The integer logit that doubles a class's odds.
 pub const LOGIT_ONE: f32 = (1 << 20) as f32;
 
+const MAX_TABLES: usize = 32;
+
 /// The logit of the outputs that only pad a group.
 const IMPOSSIBLE: i32 = -(1 << 28);
-
-/// A hash bit is this bit of its projection.
-const HASH_SHIFT: u32 = 23;
 
 /// [`GROUP`] linear functions of one block, with a byte for each weight.
 ///
@@ -87,6 +85,8 @@ fn add_neighbors<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Table {
     pub bits: u8,
+    /// Which bit of each projection is its hash bit: the sign, or a lower one for a wave of planes.
+    pub digit: u8,
     pub projections: Linear,
     pub offsets: [i32; GROUP],
     /// The local models, by code and then by group of outputs.
@@ -95,10 +95,8 @@ pub struct Table {
 }
 
 impl Table {
-    /// A table whose local models favor no output. The hash has at most [`GROUP`] bits.
-    pub fn blank(hash: &SpectralHash, outputs: usize) -> Self {
-        let one = (1 << HASH_SHIFT) as f32;
-        let bit = |index: usize| hash.bits.get(index);
+    /// A table whose local models favor no output, for a hash of at most [`GROUP`] bits.
+    pub fn blank(bits: u8, outputs: usize) -> Self {
         let bias = |group| {
             std::array::from_fn(|lane| {
                 if group * GROUP + lane < outputs {
@@ -111,15 +109,12 @@ impl Table {
         let biases = (0..outputs.div_ceil(GROUP))
             .map(bias)
             .collect::<Vec<_>>()
-            .repeat(1 << hash.bits.len());
+            .repeat(1 << bits);
         Self {
-            bits: hash.bits.len() as u8,
-            projections: Linear::from_fn(|index, feature| {
-                bit(index).map_or(0.0, |bit| bit.weights[feature] * one)
-            }),
-            offsets: std::array::from_fn(|index| {
-                bit(index).map_or(0, |bit| (bit.offset.rem_euclid(2.0) * one) as i32)
-            }),
+            bits,
+            digit: 31,
+            projections: Linear::from_fn(|_, _| 0.0),
+            offsets: [0; GROUP],
             weights: vec![Linear::from_fn(|_, _| 0.0); biases.len()],
             biases,
         }
@@ -157,7 +152,7 @@ impl Table {
     fn code<S: Simd>(&self, simd: S, block: &Block) -> u8 {
         let projections = apply(simd, [(&self.projections, block)].into_iter())
             + i32x8::load_array_ref(simd, &self.offsets);
-        ((projections & (1 << HASH_SHIFT)).simd_eq(0).to_bitmask() as usize & (self.codes() - 1))
+        ((projections & (1 << self.digit)).simd_eq(0).to_bitmask() as usize & (self.codes() - 1))
             as u8
     }
 }
@@ -205,21 +200,19 @@ impl Tables {
                 *code = table.code(simd, block);
             }
         }
-        for (row, logits) in (0..Batch::ROWS).zip(logits.chunks_exact_mut(groups)) {
-            for (group, logits) in logits.iter_mut().enumerate() {
-                let model = |codes: &[u8; Batch::ROWS]| usize::from(codes[row]) * groups + group;
-                let tables = self.0.iter().zip(&batch.codes);
-                let terms = tables.clone().zip(&batch.blocks);
-                let mut sums = apply(
-                    simd,
-                    terms.map(|((table, codes), blocks)| {
-                        (&table.weights[model(codes)], &blocks[row])
-                    }),
-                );
-                for (table, codes) in tables {
-                    sums += i32x8::load_array_ref(simd, &table.biases[model(codes)]);
+        for group in 0..groups {
+            let mut terms = [(&self.0[0].projections, &Block::ZERO); MAX_TABLES];
+            for (row, logits) in (0..Batch::ROWS).zip(logits.chunks_exact_mut(groups)) {
+                let mut biases = i32x8::splat(simd, 0);
+                let tables = self.0.iter().zip(&batch.codes).zip(&batch.blocks);
+                let terms = &mut terms[..tables.len()];
+                for (term, ((table, codes), blocks)) in terms.iter_mut().zip(tables) {
+                    let model = usize::from(codes[row]) * groups + group;
+                    *term = (&table.weights[model], &blocks[row]);
+                    biases += i32x8::load_array_ref(simd, &table.biases[model]);
                 }
-                (sums.to_float::<f32x8<S>>() * (1.0 / LOGIT_ONE)).store_array(logits);
+                let sums = apply(simd, terms.iter().copied()) + biases;
+                (sums.to_float::<f32x8<S>>() * (1.0 / LOGIT_ONE)).store_array(&mut logits[group]);
             }
         }
     }
@@ -228,9 +221,10 @@ impl Tables {
     pub fn fit(&self, blocks: usize, groups: usize) -> bool {
         let fits = |table: &Table| {
             usize::from(table.bits) <= GROUP
+                && table.digit < 32
                 && [table.weights.len(), table.biases.len()] == [groups * table.codes(); 2]
         };
-        self.0.len() == blocks && self.0.iter().all(fits)
+        self.0.len() == blocks && (1..=MAX_TABLES).contains(&blocks) && self.0.iter().all(fits)
     }
 }
 
@@ -271,8 +265,15 @@ mod tests {
         let blocks: Vec<Block> = (0..Batch::ROWS).map(|_| Block(rng.random())).collect();
         let features: Vec<[f32; BLOCK]> =
             blocks.iter().map(|block| block.0.map(f32::from)).collect();
-        let hash = SpectralHash::fit(features.as_flattened(), BLOCK, 4);
-        let mut table = Table::blank(&hash, OUTPUTS);
+        let mut table = Table::blank(4, OUTPUTS);
+        let planes: [[f32; BLOCK]; GROUP] = rng.random();
+        let planes = Linear::from_fn(|bit, feature| 60_000.0 * (planes[bit][feature] - 0.5));
+        table.projections = planes;
+        let slow_code = |block: &Block| {
+            let term = |bit, i: usize| i64::from(planes.weight(bit, i)) * i64::from(block.0[i]);
+            let is_set = |&bit: &usize| (0..BLOCK).map(|i| term(bit, i)).sum::<i64>() >= 0;
+            (0..4).filter(is_set).map(|bit| 1 << bit).sum::<u8>()
+        };
         for linear in &mut table.weights {
             let weights: [[f32; BLOCK]; GROUP] = rng.random();
             *linear = Linear::from_fn(|output, feature| 4000.0 * (weights[output][feature] - 0.5));
@@ -287,12 +288,7 @@ mod tests {
             let mut groups = vec![[0.0; GROUP]; 2 * batch.rows];
             dispatch!(level, simd => tables.logits(simd, &mut batch, &mut groups));
             let codes = batch.codes[0];
-            // Rounded projections may put a row near a boundary on its other side.
-            let same = codes
-                .iter()
-                .zip(&features)
-                .filter(|(code, row)| u32::from(**code) == hash.code(&row[..]));
-            assert!(same.count() >= 58);
+            assert!(blocks.iter().map(slow_code).eq(codes));
 
             dispatch!(level, simd => tables.predict(simd, &mut batch, &mut groups));
             for ((row, code), actual) in features.iter().zip(codes).zip(groups.chunks(2)) {

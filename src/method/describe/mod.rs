@@ -10,6 +10,7 @@ pub mod context;
 pub mod cues;
 pub mod exact;
 pub mod footing;
+pub mod grain;
 pub mod objects;
 pub mod pyramid;
 pub mod shape;

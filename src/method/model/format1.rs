@@ -94,6 +94,7 @@ pub fn migrate(old: Model) -> Result<super::Model> {
 fn migrate_cascade(old: Cascade, classes: &classes::Classes) -> Result<cascade::Cascade> {
     let table = |old: Table| classify::Table {
         bits: old.bits,
+        digit: 23,
         projections: classify::Linear(old.projections),
         offsets: old.offsets,
         weights: old.weights.into_iter().map(classify::Linear).collect(),
@@ -113,6 +114,7 @@ fn migrate_cascade(old: Cascade, classes: &classes::Classes) -> Result<cascade::
         specks: None,
         objects: None,
         tuning: cascade::Tuning {
+            reads_grain: false,
             drops_repeats: false,
             drops_buried: false,
             judges_by_footing: false,
@@ -120,6 +122,7 @@ fn migrate_cascade(old: Cascade, classes: &classes::Classes) -> Result<cascade::
             uses_intensity: old.uses_intensity,
             plain_ground: old.plain_ground,
             doubt: first_doubt,
+            max_haste: 4.0,
             edge_steepness: old.edge_steepness,
             // There was one block of votes, whatever the number of classes.
             votes_as: std::array::from_fn(|output| output as u8 % 8),

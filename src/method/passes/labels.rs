@@ -1,20 +1,21 @@
 //! From class probabilities at sites to a label for every point.
 
 use super::belief::{Belief, Site};
-use super::outputs::OutputSet;
+use super::outputs::{OutputSet, Outputs};
 use crate::method::classes::{Classes, UNLABELED};
+use crate::method::classify::GROUP;
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
 use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some};
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x16, u32x16};
-use std::hint::select_unpredictable;
+use fearless_simd::{dispatch, f32x4, f32x8, f32x16, u32x16};
 
 /// That a point under the ground is noise. A rule finds those, so no model gives one.
 const BURIED_CONFIDENCE: f32 = 0.95;
 
 /// What a site's points can be: ground, or its likeliest other class.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
 struct Choice {
     z: f32,
     ground: f32,
@@ -67,7 +68,7 @@ impl Labels {
     pub(crate) fn decide(&mut self, workers: &Workers, classes: &Classes, scan: &Scan) {
         const POINTS: usize = 8192;
         let ground = self.belief.outputs.ground(classes);
-        dispatch!(workers.level, _ => self.choose(ground, classes.noise()));
+        dispatch!(workers.level, simd => self.choose(simd, ground, classes.noise()));
 
         let Self {
             label,
@@ -115,7 +116,7 @@ impl Labels {
     }
 
     #[inline(always)]
-    fn choose(&mut self, ground: OutputSet, noise: Option<u8>) {
+    fn choose<S: Simd>(&mut self, simd: S, ground: OutputSet, noise: Option<u8>) {
         let Belief {
             sites,
             outputs,
@@ -123,32 +124,33 @@ impl Labels {
             ..
         } = &self.belief;
         // A factor of 0 keeps ground and clutter from winning.
-        let eligible: Vec<(u8, f32)> = (outputs.0.iter().enumerate())
-            .map(|(output, &label)| {
-                (
-                    label,
-                    f32::from(label != UNLABELED && !ground.contains(output)),
-                )
-            })
-            .collect();
-        let first = eligible
-            .iter()
-            .find(|(_, factor)| *factor > 0.0)
-            .map_or(UNLABELED, |it| it.0);
+        let is_eligible =
+            |output: usize| outputs.0[output] != UNLABELED && !ground.contains(output);
+        let (mut factors, mut labels) = (
+            [[0.0; GROUP]; Outputs::MAX / GROUP],
+            [UNLABELED; Outputs::MAX],
+        );
+        for output in (0..outputs.count()).filter(|&output| is_eligible(output)) {
+            (factors.as_flattened_mut()[output], labels[output]) = (1.0, outputs.0[output]);
+        }
+        let first = labels
+            .into_iter()
+            .find(|&label| label != UNLABELED)
+            .unwrap_or(UNLABELED);
         let rows = self.belief.probabilities.chunks_exact(self.belief.groups);
         self.choices.resize(sites.len(), Choice::default());
         for ((choice, site), row) in self.choices.iter_mut().zip(sites).zip(rows) {
-            let row = row.as_flattened();
             let (mut other, mut best) = (first, 0.0);
-            for (&probability, &(label, factor)) in row.iter().zip(&eligible) {
-                let probability = probability * factor;
-                other = select_unpredictable(probability > best, label, other);
-                best = if probability > best {
-                    probability
-                } else {
-                    best
-                };
+            for (group, (row, factors)) in row.iter().zip(&factors).enumerate() {
+                let eligible =
+                    f32x8::load_array_ref(simd, row) * f32x8::load_array_ref(simd, factors);
+                let most = eligible.reduce_max();
+                let lane = eligible.simd_eq(most).to_bitmask().trailing_zeros() as usize % GROUP;
+                if most > best {
+                    (other, best) = (labels[group * GROUP + lane], most);
+                }
             }
+            let row = row.as_flattened();
             let ground = ground.sum(row);
             *choice = Choice {
                 z: site.z,
@@ -179,6 +181,29 @@ struct Rule<'a> {
 }
 
 impl Rule<'_> {
+    /// Each field of the sites' choices.
+    #[inline(always)]
+    fn gather<S: Simd>(&self, simd: S, sites: [Id<Site>; LANES]) -> [f32x16<S>; 4] {
+        let mut fours = [f32x16::splat(simd, 0.0); 4];
+        for (four, sites) in fours.iter_mut().zip(sites.as_chunks::<4>().0) {
+            let mut choices = [f32x4::splat(simd, 0.0); 4];
+            for (choice, site) in choices.iter_mut().zip(sites) {
+                *choice =
+                    f32x4::load_array_ref(simd, bytemuck::cast_ref(&self.choices[site.index()]));
+            }
+            *four = choices[0]
+                .combine(choices[1])
+                .combine(choices[2].combine(choices[3]));
+        }
+        let (front, back) = (
+            fours[0].deinterleave(fours[1]),
+            fours[2].deinterleave(fours[3]),
+        );
+        let ((z, share), (ground, other)) =
+            (front.0.deinterleave(back.0), front.1.deinterleave(back.1));
+        [z, ground, share, other]
+    }
+
     #[inline(always)]
     fn apply<S: Simd>(
         &self,
@@ -191,25 +216,17 @@ impl Rule<'_> {
         let outputs = labels.chunks_mut(LANES).zip(confidences.chunks_mut(LANES));
         for (batch, (sites, (labels, confidences))) in sites.chunks(LANES).zip(outputs).enumerate()
         {
-            let (mut center, mut ground, mut share, mut other) =
-                ([0.0; LANES], [0.0; LANES], [0.0; LANES], [0; LANES]);
-            for (lane, &site) in sites.iter().enumerate() {
-                let choice = &self.choices[site.index()];
-                (center[lane], ground[lane], share[lane], other[lane]) =
-                    (choice.z, choice.ground, choice.share, choice.other);
-            }
-            let below =
-                f32x16::load_array(simd, center) - load_padded(simd, &z[batch * LANES..], 0.0);
-            let ground = f32x16::load_array(simd, ground);
+            let sites = sites
+                .first_chunk()
+                .copied()
+                .unwrap_or_else(|| std::array::from_fn(|lane| sites[lane % sites.len()]));
+            let [center, ground, share, other] = self.gather(simd, sites);
+            let below = center - load_padded(simd, &z[batch * LANES..], 0.0);
             let weight = ground * exp2((below * self.steepness).max_precise(-20.0).min(20.0));
             let ground = weight / (weight + (-ground + 1.0).max(0.0));
             let is_ground = ground.simd_gt(0.5);
-            let label = is_ground.select(
-                u32x16::splat(simd, self.ground.into()),
-                u32x16::load_array(simd, other),
-            );
-            let confidence =
-                is_ground.select(ground, (-ground + 1.0) * f32x16::load_array(simd, share));
+            let label = is_ground.select(u32x16::splat(simd, self.ground.into()), other.bitcast());
+            let confidence = is_ground.select(ground, (-ground + 1.0) * share);
             store_some(labels, label.to_array().map(|label| label as u8));
             store_some(confidences, confidence.to_array());
         }

@@ -102,7 +102,7 @@ impl Site {
 
     /// A grass shoulder, perhaps a ditch, and a bank. Returns where plants may begin.
     fn open_verge(&mut self, side: usize) -> f32 {
-        let (mown, rough) = (self.grass(0.12), self.grass(0.26));
+        let (mown, rough) = (self.grass(0.16), self.grass(0.3));
         let (dice, mut verge) = (&mut self.dice, Verge::default());
         verge.curb(dice.maybe(0.3, 0.05, 0.14));
         verge.strip(dice.scale(0.6, 4.0), dice.between(-0.12, 0.06), mown);

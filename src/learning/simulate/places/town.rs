@@ -16,6 +16,8 @@ struct Frontage {
     has_bays: bool,
     /// Where the sidewalk ends and the lots begin.
     boundary: f32,
+    /// The height of the wall that holds the gardens up there; 0 for none.
+    terrace: f32,
     /// The usual depth of a front garden.
     setback: f32,
     is_urban: bool,
@@ -34,6 +36,14 @@ impl Site {
             let frontage = frontages[edge.side];
             self.roadway(&edge, &frontage, bustle);
             self.sidewalk(&edge, &frontage, bustle);
+            if frontage.terrace > 0.0 {
+                let wall = Barrier::wall(frontage.terrace + 0.05, &mut self.dice);
+                self.fence(
+                    &edge,
+                    edge.span.map(|along| [along, frontage.boundary]),
+                    wall,
+                );
+            }
             if frontage.is_built {
                 self.lots(&edge, &frontage);
             } else {
@@ -43,7 +53,7 @@ impl Site {
     }
 
     fn frontage(&mut self, side: usize, urban: f32) -> Frontage {
-        let (lawn, strip_grass) = (self.grass(0.08), self.grass(0.15));
+        let (lawn, strip_grass) = (self.grass(0.08), self.grass(0.22));
         let (dice, paving) = (&mut self.dice, Cover::default());
         let (is_urban, has_bays) = (dice.chance(urban), dice.chance(0.12));
         let strip = if has_bays {
@@ -66,13 +76,16 @@ impl Site {
         } else {
             lawn
         };
-        verge.strip(0.3, dice.maybe(0.3, 0.0, 0.2), garden);
+        let terrace = dice.maybe(0.2, 0.3, 1.0) * f32::from(!is_urban);
+        verge.strip(0.1, 0.0, garden);
+        verge.strip(0.2, terrace.max(dice.maybe(0.3, 0.0, 0.2)), garden);
         verge.strip(dice.between(3.0, 8.0), dice.maybe(0.5, -0.6, 1.1), garden);
         self.scene.terrain.verges[side] = verge;
         Frontage {
             strip,
             has_bays,
             boundary,
+            terrace,
             setback: if is_urban {
                 dice.maybe(0.25, 1.0, 5.0)
             } else {
@@ -93,7 +106,7 @@ impl Site {
                 self.dice.maybe(0.3, 0.3, 1.2) - 1.0,
                 self.dice.scale(1.0, 18.0),
             );
-            self.queue(edge, out, gap, 0.03);
+            self.queue(edge, out, gap, 0.09);
             lane += out - 1.0;
         }
         while lane > 0.9 - self.scene.terrain.road.half_width {
@@ -115,8 +128,11 @@ impl Site {
         self.crowd(edge, walk, 30.0 / bustle);
         self.crowd(edge, [boundary - 0.3, boundary + 1.5], 60.0 / bustle);
         self.scatter(CLUTTER, edge, [edge.span, walk], 22.0, clutter::street);
+        for spot in self.spots(edge.span.map(|end| 0.5 * end), walk, 50.0 / bustle) {
+            self.huddle(edge, spot);
+        }
         let bicycle = |dice: &mut Dice| people::two_wheeler(false, dice);
-        for spot in self.spots(edge.span, [boundary - 0.45, boundary - 0.2], 70.0 / bustle) {
+        for spot in self.spots(edge.span, [boundary - 0.45, boundary - 0.2], 40.0 / bustle) {
             self.put(BICYCLE, edge, spot, 0.0, bicycle);
         }
         for spot in self.spots(edge.span, [0.25, boundary], 13.0) {
@@ -149,6 +165,26 @@ impl Site {
         }
         if strip > 1.5 && !frontage.has_bays && self.dice.chance(0.4) {
             self.undergrowth(edge, [edge.span, [0.6, strip - 0.6]], 5.0);
+        }
+    }
+
+    /// Things, bicycles and people close together, as before a shop or at a bus stop.
+    fn huddle(&mut self, edge: &Edge, [along, out]: [f32; 2]) {
+        let mut along = along;
+        for _ in 0..self.dice.count(2, 7) {
+            let (label, make) = self.dice.weighted::<(u8, fn(&mut Dice) -> _)>(&[
+                (8, (CLUTTER, clutter::street)),
+                (2, (CLUTTER, clutter::furniture)),
+                (
+                    5,
+                    (PERSON, |dice| people::walking(people::height(dice), dice)),
+                ),
+                (3, (BICYCLE, |dice| people::two_wheeler(false, dice))),
+                (1, (POLE, poles::any)),
+            ]);
+            let (spot, yaw) = ([along, out + self.dice.within(0.6)], self.dice.angle());
+            self.put(label, edge, spot, yaw, make);
+            along += self.dice.between(0.55, 1.1);
         }
     }
 
@@ -250,11 +286,11 @@ impl Site {
 
     fn garden(&mut self, edge: &Edge, along: Span, [boundary, front]: Span) {
         let border = |inset: f32| along.map(|along| [along, boundary + inset]);
-        if self.dice.chance(0.45) {
+        if self.dice.chance(0.55) {
             let barrier = Barrier::garden(&mut self.dice);
             self.fence(edge, border(0.0), barrier);
         }
-        if self.dice.chance(0.55) {
+        if self.dice.chance(0.5) {
             let inset = self.dice.between(-0.2, 0.35);
             self.hedge(edge, border(inset));
         }
@@ -268,6 +304,8 @@ impl Site {
             plants::bush(dice.scale(0.5, 3.5), dice)
         });
         self.scatter(VEGETATION, edge, bed, 14.0, plants::tree);
+        let (row, spacing) = ([boundary + 0.5, boundary + 1.6], self.dice.scale(2.0, 60.0));
+        self.scatter(VEGETATION, edge, [along, row], spacing, plants::topiary);
         self.undergrowth(edge, bed, 3.0 * spacing);
         self.scatter(CLUTTER, edge, bed, 25.0, clutter::street);
     }
@@ -304,6 +342,7 @@ impl Site {
                 strip: 0.0,
                 has_bays: false,
                 boundary: depth + 0.5,
+                terrace: 0.0,
                 setback: self.dice.between(1.5, 8.0),
                 is_urban: true,
                 is_built: true,

@@ -22,11 +22,14 @@ impl Barrier {
         let plinth = dice.maybe(0.6, 0.15, 0.7);
         let fence = Self {
             plinth,
-            panel: [plinth + 0.06, dice.between(0.85, 1.6)],
+            panel: [
+                plinth + 0.06,
+                dice.between(0.85, 1.6) + dice.maybe(0.15, 0.0, 0.6),
+            ],
             thickness: dice.scale(0.02, 0.06),
             infill: Material::Slats {
                 period: dice.between(0.09, 0.18),
-                cover: dice.between(0.15, 0.75),
+                cover: dice.between(0.15, 0.9),
             },
             post: dice.scale(0.05, 0.14) + plinth * dice.maybe(0.4, 0.4, 0.7),
             rails: 2,
@@ -35,7 +38,7 @@ impl Barrier {
             0..=4 => fence,
             5..=6 => Self::mesh(dice),
             7 => Self {
-                panel: [plinth, dice.between(0.9, 1.9)],
+                panel: [plinth, dice.between(0.9, 2.1)],
                 infill: Material::Rough {
                     depth: dice.scale(0.02, 0.12),
                 },

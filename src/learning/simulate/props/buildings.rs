@@ -1,5 +1,6 @@
 //! Houses, blocks of flats, shops and sheds. The front lies on the x axis and faces -y.
 
+use super::fittings;
 use crate::learning::simulate::dice::Dice;
 use crate::learning::simulate::material::{Material, Windows};
 use crate::learning::simulate::solid::{Solid, Span, around, centered};
@@ -83,6 +84,15 @@ pub fn building(width: f32, storeys: u32, dice: &mut Dice) -> Vec<Solid> {
     }
     if dice.chance(0.5) {
         solids.push(Solid::column([x[0] + 0.2, -0.08], 0.11, [FOOTING, eaves])); // downpipe
+    }
+    if dice.chance(0.4) {
+        let (count, reach) = (dice.scale(3.0, 25.0) as u32, dice.scale(0.05, 0.6));
+        solids.extend(fittings(
+            count,
+            [x, [-reach, 0.0], [0.3, eaves.min(7.0)]],
+            1.2,
+            dice,
+        ));
     }
     solids
 }

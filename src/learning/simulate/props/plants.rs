@@ -4,11 +4,12 @@ use crate::learning::simulate::Vec3;
 use crate::learning::simulate::dice::Dice;
 use crate::learning::simulate::material::{Foliage, Material};
 use crate::learning::simulate::solid::{Solid, around, centered};
+use std::f32::consts::TAU;
 
 /// From 0, dense and clipped, to 1, open and ragged.
 pub fn leaves(wildness: f32, dice: &mut Dice) -> Material {
     Material::Foliage(Foliage {
-        free_path: (0.025 + 0.2 * wildness) * dice.scale(0.6, 1.5),
+        free_path: (0.025 + 0.2 * wildness) * dice.scale(0.45, 1.5),
         clump_size: (0.2 + 0.4 * wildness) * dice.scale(0.7, 1.5),
         gaps: -0.42 + 0.52 * wildness.sqrt() + dice.within(0.06),
     })
@@ -20,6 +21,9 @@ fn blob(center: Vec3, width: f32, height: f32, leaves: Material) -> Solid {
 }
 
 pub fn tree(dice: &mut Dice) -> Vec<Solid> {
+    if dice.chance(0.1) {
+        return sapling(dice);
+    }
     let height = dice.scale(3.5, 18.0);
     let trunk = height * dice.between(0.02, 0.045);
     let leaves = leaves(dice.between(0.6, 1.5), dice);
@@ -56,6 +60,52 @@ pub fn tree(dice: &mut Dice) -> Vec<Solid> {
         ));
     }
     solids
+}
+
+/// A young tree, tied to stakes.
+fn sapling(dice: &mut Dice) -> Vec<Solid> {
+    let (fork, stakes) = (dice.between(2.0, 3.0), dice.count(0, 4));
+    let (top, foot) = (dice.between(1.2, 2.4), dice.between(0.25, 0.6));
+    let (head, crown) = (foot * dice.between(0.4, 1.0), dice.between(1.2, 2.8));
+    let mut solids = vec![
+        Solid::column([0.0; 2], dice.between(0.06, 0.2), [-0.3, fork + 0.5]),
+        blob(
+            Vec3::z() * (fork + 0.6 * crown),
+            crown,
+            1.3 * crown,
+            leaves(1.0, dice),
+        ),
+    ];
+    let at = |stake: u32, radius: f32, z: f32| {
+        let (sin, cos) = (TAU * stake as f32 / stakes as f32).sin_cos();
+        [radius * cos, radius * sin, z]
+    };
+    for stake in 0..stakes {
+        solids.push(Solid::rod(
+            at(stake, foot, -0.2),
+            at(stake, head, top),
+            0.08,
+        ));
+        solids.push(Solid::rod(
+            at(stake, head, top - 0.1),
+            at(stake + 1, head, top - 0.11),
+            0.07,
+        ));
+    }
+    solids
+}
+
+/// A clipped cone, ball or column of dense leaves.
+pub fn topiary(dice: &mut Dice) -> Vec<Solid> {
+    let height = dice.scale(0.9, 5.0);
+    let width = height.sqrt() * dice.between(0.45, 1.1);
+    let center = Vec3::z() * height * dice.between(0.35, 0.5);
+    vec![blob(
+        center,
+        width,
+        1.1 * height,
+        leaves(dice.scale(0.01, 0.25), dice),
+    )]
 }
 
 fn conifer(height: f32, trunk: f32, dice: &mut Dice) -> Vec<Solid> {

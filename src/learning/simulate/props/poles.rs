@@ -1,5 +1,6 @@
 //! Lamps, signs, signals and posts.
 
+use super::fittings;
 use crate::learning::simulate::dice::Dice;
 use crate::learning::simulate::solid::{Solid, around, centered};
 
@@ -13,7 +14,19 @@ fn mast(diameter: f32, height: f32, dice: &mut Dice) -> Solid {
 }
 
 pub fn any(dice: &mut Dice) -> Vec<Solid> {
-    dice.weighted::<fn(&mut Dice) -> _>(&[(4, lamp), (5, sign), (1, signal), (2, post)])(dice)
+    type Maker = fn(&mut Dice) -> Vec<Solid>;
+    let kinds: [(u32, Maker); 5] = [(8, lamp), (10, sign), (2, signal), (4, post), (1, signpost)];
+    let mut solids = dice.weighted(&kinds)(dice);
+    if dice.chance(0.12) {
+        // A bin, a notice or a push button.
+        solids.extend(fittings(
+            2,
+            [centered(0.4), centered(0.4), [0.5, 1.1]],
+            0.7,
+            dice,
+        ));
+    }
+    solids
 }
 
 /// Its arm reaches toward -y.
@@ -33,7 +46,7 @@ fn lamp(dice: &mut Dice) -> Vec<Solid> {
 }
 
 fn sign(dice: &mut Dice) -> Vec<Solid> {
-    let mut top = dice.between(2.2, 3.5) - dice.maybe(0.15, 0.6, 1.0);
+    let mut top = dice.between(2.2, 3.5) - dice.maybe(0.25, 0.6, 1.2);
     let mut solids = vec![mast(dice.between(0.06, 0.1), top, dice)];
     for _ in 0..dice.count(1, 2) {
         let (width, height) = (dice.scale(0.4, 1.6), dice.between(0.25, 0.9));
@@ -45,6 +58,15 @@ fn sign(dice: &mut Dice) -> Vec<Solid> {
         top -= height + 0.05;
     }
     solids
+}
+
+/// A large board on two masts.
+fn signpost(dice: &mut Dice) -> Vec<Solid> {
+    let (width, bottom) = (dice.between(1.0, 3.5), dice.between(0.9, 2.3));
+    let top = bottom + width * dice.between(0.3, 0.9);
+    let mast = |y: f32| Solid::column([0.0, y], 0.09, [-0.3, top]);
+    let board = Solid::cuboid([0.04, 0.08], centered(width), [bottom, top]);
+    vec![mast(0.35 * width), mast(-0.35 * width), board]
 }
 
 fn signal(dice: &mut Dice) -> Vec<Solid> {

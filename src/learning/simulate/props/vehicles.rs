@@ -1,5 +1,6 @@
 //! Cars, vans, trucks and buses.
 
+use super::fittings;
 use crate::learning::simulate::dice::Dice;
 use crate::learning::simulate::material::{Material, Windows};
 use crate::learning::simulate::solid::{Solid, Span, around, centered};
@@ -13,6 +14,7 @@ pub struct Vehicle {
 pub fn any(heavy: f32, dice: &mut Dice) -> Vehicle {
     match dice.chance(heavy) {
         true if dice.chance(0.3) => bus(dice),
+        true if dice.chance(0.25) => trailer(dice),
         true => truck(dice),
         false => car(dice),
     }
@@ -134,7 +136,6 @@ fn truck(dice: &mut Dice) -> Vehicle {
             [0.4, deck + dice.between(1.4, 2.1)],
             dice,
         ),
-        Solid::cuboid([-front, cab - 0.2], centered(width), [deck, top]).made_of(paint),
         Solid::cuboid([0.4 - front, cab], centered(1.0), [0.5, deck]),
         Solid::cuboid(
             [cab - 0.3 * length, cab - 0.4],
@@ -147,15 +148,32 @@ fn truck(dice: &mut Dice) -> Vehicle {
             [0.42, 0.58],
         ),
     ];
-    if dice.chance(0.3) {
+    let (x, y, z) = ([-front, cab - 0.2], centered(width), [deck, top]);
+    let is_open = dice.chance(0.3);
+    if is_open {
+        solids.extend(y.map(|side| Solid::cuboid(x, around(side, 0.08), z)));
+        solids.extend(z.map(|level| Solid::cuboid(x, y, around(level, 0.1))));
+        solids.push(Solid::cuboid(around(x[1], 0.1), y, z));
+        solids.extend(fittings(
+            dice.count(0, 8),
+            [x, centered(width - 1.0), [deck, deck + 1.0]],
+            1.2,
+            dice,
+        ));
+    } else {
+        solids.push(Solid::cuboid(x, y, z).made_of(paint));
+    }
+    if is_open && dice.chance(0.7) {
         // A tail lift, or a ramp.
-        let platform = around(dice.between(0.2, deck), 0.1);
+        let platform = around(dice.scale(0.2, deck), 0.1);
         solids.push(Solid::cuboid(
             [-front - 1.7, -front],
             centered(width - 0.1),
             platform,
         ));
     }
+    let chassis = [[-front, cab], centered(width - 0.5), [0.5, deck]];
+    solids.extend(fittings(dice.count(0, 14), chassis, 0.6, dice));
     let axles = [front - 1.2, -0.5 * front, -0.5 * front - 1.2];
     solids.extend(wheels(
         &axles[..2 + usize::from(length > 8.0)],
@@ -165,10 +183,60 @@ fn truck(dice: &mut Dice) -> Vehicle {
     Vehicle { length, solids }
 }
 
+/// A caravan, or an open trailer with its load.
+fn trailer(dice: &mut Dice) -> Vehicle {
+    let (length, width) = (dice.scale(2.2, 6.5), dice.between(1.4, 2.3));
+    let (x, y, front) = (centered(length), centered(width), length / 2.0);
+    let top = dice.between(0.8, 1.3) + dice.maybe(0.5, 0.6, 1.5);
+    let mut solids = vec![
+        Solid::cuboid(x, y, [0.45, top]).rounded([dice.scale(0.03, 0.4); 3]),
+        Solid::rod([front, 0.0, 0.45], [front + 1.2, 0.0, 0.45], 0.12),
+    ];
+    if top < 1.4 {
+        solids.extend(fittings(
+            dice.count(0, 12),
+            [x, y, [top, top + 0.7]],
+            1.2,
+            dice,
+        ));
+    }
+    solids.extend(wheels(&[0.0], width + 0.3, 0.6));
+    Vehicle {
+        length: length + 2.0,
+        solids,
+    }
+}
+
 fn bus(dice: &mut Dice) -> Vehicle {
     let length = dice.between(8.0, 13.0) + dice.maybe(0.2, 5.0, 17.0); // or a tram
     let height = [0.3, dice.between(2.8, 3.5)];
     let mut solids = vec![glazed(centered(length), 2.5, height, dice)];
+    if dice.chance(0.4) {
+        // Through clear windows, seats and passengers show.
+        let [sill, lintel] = [dice.between(1.0, 1.4), height[1] - dice.between(0.4, 0.8)];
+        let band = |z| Solid::cuboid(centered(length), centered(2.5), z);
+        let paint = Material::Paint {
+            loss: paint_loss(dice),
+        };
+        let glass = Material::Slats {
+            period: dice.between(1.2, 1.7),
+            cover: dice.between(0.1, 0.4),
+        };
+        let side =
+            |y| Solid::cuboid(centered(length), around(y, 0.08), [sill, lintel]).made_of(glass);
+        solids = vec![
+            band([0.3, sill]).made_of(paint),
+            band([lintel, height[1]]),
+            side(1.2),
+            side(-1.2),
+        ];
+        solids.extend(fittings(
+            20,
+            [centered(length - 1.0), centered(1.8), [sill, lintel]],
+            0.8,
+            dice,
+        ));
+    }
     solids.extend(wheels(&[0.3 * length, -0.25 * length], 2.52, 0.95));
     Vehicle { length, solids }
 }

@@ -13,14 +13,15 @@ use crate::method::passes::outputs::{OutputSet, Outputs};
 use rand::RngExt;
 
 /// Low obstacles are rare, and missing one is what a robot can least afford.
-const LOW_WEIGHT: f32 = 18.0;
-/// The simulator has more fences than real streets do. Road users must get enough votes to be proposed;
-/// the object pass takes back the false ones.
-const EMPHASES: [(&str, f32); 4] = [
-    ("vehicle", 1.3),
-    ("fence", 0.3),
-    ("building", 0.85),
-    ("person", 2.0),
+const LOW_WEIGHT: f32 = 48.0;
+/// The simulator has more fences than real streets do, and less ground once crowded subjects count for
+/// less. Road users must get enough votes to be proposed; the object pass takes back the false ones.
+const EMPHASES: [(&str, f32); 5] = [
+    ("ground", 2.6),
+    ("vehicle", 1.5),
+    ("fence", 0.42),
+    ("pole", 1.2),
+    ("person", 2.4),
 ];
 /// It says little.
 const BACKGROUND_EMPHASIS: f32 = 0.5;

@@ -4,6 +4,7 @@
 //! better cue goes into a new block, in a file of its own and on one of the lists here.
 
 mod footing;
+mod grain;
 mod object;
 mod setting;
 mod shape;
@@ -15,6 +16,7 @@ use super::context::Context;
 use super::context::open::Doubtful;
 use super::cues::Cue;
 use super::footing::Footing;
+use super::grain::Grains;
 use super::objects::{Candidate, Candidates};
 use super::pyramid::{Coarse, Medium, Pyramid};
 use super::shape::Shape;
@@ -25,7 +27,12 @@ pub use votes::VOTES;
 
 impl Subject for Medium {
     type Facts = CellShapes;
-    const BLOCKS: &[&Kind<Self>] = &[&shape::COARSE, &shape::MEDIUM, &footing::OF_CELL];
+    const BLOCKS: &[&Kind<Self>] = &[
+        &shape::COARSE,
+        &shape::MEDIUM,
+        &footing::OF_CELL,
+        &grain::OF_CELL,
+    ];
 }
 
 impl Subject for Doubtful {
@@ -38,6 +45,7 @@ impl Subject for Doubtful {
         &VOTES[3],
         &setting::SETTING,
         &footing::OF_VOXEL,
+        &grain::OF_VOXEL,
     ];
 }
 
@@ -73,6 +81,7 @@ pub struct CellShapes {
     pub medium: Per<Medium, Shape>,
     pub coarse: Per<Coarse, Shape>,
     pub footing: Footing,
+    pub grains: Grains,
 }
 
 /// A kind of block.

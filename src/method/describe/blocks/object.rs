@@ -150,6 +150,16 @@ mod nature {
         facing: it.texture.facing => Mean,
         /// How many points those means rest on
         weight: it.texture.weight => Mean,
+        /// The share of its points with two neighbors on their scan line
+        lined: it.grades[0] / (it.points.max(it.grades[0]) + 1.0) => Mean,
+        /// The share of those where the line bends by under 2 cm
+        sleek: (it.grades[1] + 0.4) / (it.grades[0] + 2.0) => Mean,
+        /// By under 4.5 cm
+        smooth: (it.grades[2] + 0.8) / (it.grades[0] + 2.0) => Mean,
+        /// By under 10 cm
+        even: (it.grades[3] + 1.2) / (it.grades[0] + 2.0) => Mean,
+        /// By under 30 cm
+        unbroken: (it.grades[4] + 1.6) / (it.grades[0] + 2.0) => Mean,
         /// How many stacks each of its stacks touches
         links: it.links => Half(3.0),
         /// How open the view behind it is

@@ -48,6 +48,24 @@ impl Blobs {
         members: &Per<Stack, Footprint>,
         links: impl Iterator<Item = [Id<Stack>; 2]>,
     ) {
+        let count = self.connect(members, links);
+        refill(&mut self.sums, count, Sums::default());
+        for (member, &blob) in members.iter().zip(&*self.blob_of) {
+            self.sums[blob].add(simd, member);
+        }
+        self.blobs.resize(count, Blob::default());
+        for (blob, sums) in self.blobs.iter_mut().zip(&*self.sums) {
+            *blob = sums.measure(simd);
+        }
+    }
+
+    /// Fills in `blob_of` alone, and returns the number of blobs.
+    #[inline(always)]
+    pub fn connect(
+        &mut self,
+        members: &Per<Stack, Footprint>,
+        links: impl Iterator<Item = [Id<Stack>; 2]>,
+    ) -> usize {
         self.parents.clear();
         self.parents.extend(members.ids());
         for [a, b] in links {
@@ -62,15 +80,7 @@ impl Blobs {
                 select_unpredictable(is_root, Id::new(count), self.blob_of[parent]);
             count += usize::from(is_root);
         }
-
-        refill(&mut self.sums, count, Sums::default());
-        for (member, &blob) in members.iter().zip(&*self.blob_of) {
-            self.sums[blob].add(simd, member);
-        }
-        self.blobs.resize(count, Blob::default());
-        for (blob, sums) in self.blobs.iter_mut().zip(&*self.sums) {
-            *blob = sums.measure();
-        }
+        count
     }
 
     #[inline(always)]
@@ -106,9 +116,10 @@ impl Sums {
     }
 
     #[inline(always)]
-    fn measure(&self) -> Blob {
+    fn measure<S: Simd>(&self, simd: S) -> Blob {
         let [stacks, ..] = self.terms;
-        let [_, x, y, xx, yy, xy, mean_top, behind] = self.terms.map(|sum| sum / stacks);
+        let [_, x, y, xx, yy, xy, mean_top, behind] =
+            (f32x8::load_array_ref(simd, &self.terms) / stacks).to_array();
         let (xx, yy, xy) = (xx - x * x, yy - y * y, xy - x * y);
         let middle = (xx + yy) / 2.0;
         let gap = ((xx - yy) * (xx - yy) / 4.0 + xy * xy).sqrt();

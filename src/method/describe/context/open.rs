@@ -1,5 +1,6 @@
 //! The voxels that the coarse pass has not settled.
 
+use crate::method::describe::grain::Grain;
 use crate::method::describe::pyramid::Fine;
 use crate::method::describe::shape::Shape;
 use crate::method::ids::{Id, Per};
@@ -20,6 +21,8 @@ pub struct OpenVoxels {
     pub doubtful_voxels: Per<Doubtful, Id<Fine>>,
     pub shapes: Per<Doubtful, Shape>,
     pub footings: Per<Doubtful, [u8; LANES]>,
+    pub grains: Per<Doubtful, Grain>,
+    pub grains_around: Per<Doubtful, [Grain; 3]>,
     /// How far the sensor sees on average.
     pub openness: f32,
 }

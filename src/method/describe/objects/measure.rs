@@ -5,6 +5,7 @@ use super::{Candidate, Candidates, Votes};
 use crate::method::describe::context::Context;
 use crate::method::describe::context::texture::Texture;
 use crate::method::describe::pyramid::Pyramid;
+use crate::method::describe::pyramid::moments::lane;
 use fearless_simd::Simd;
 
 /// Heights are split into this many bands of this many meters. The last has no end.
@@ -39,6 +40,8 @@ pub struct Measures {
     /// Shares, but for `all`.
     pub votes: Votes,
     pub texture: Texture,
+    /// Its points with neighbors on their scan line, then those under each bend.
+    pub grades: [f32; 5],
     /// Its share of the stacks of the blob that it is part of, and that blob's length and top.
     pub share_of_blob: f32,
     pub blob_length: f32,
@@ -116,6 +119,9 @@ impl Candidates {
         for voxel in members.iter().flat_map(|&stack| self.voxels_of(stack)) {
             let center = &pyramid.fine.centers[context.open.voxels[voxel]];
             let (height, [dx, dy]) = (center.z - it.ground, [center.x - x, center.y - y]);
+            let sums = &pyramid.fine.moments[context.open.voxels[voxel]].0[lane::GRADES..];
+            (it.grades.iter_mut().zip(sums))
+                .for_each(|(all, sum)| *all += sum * f32::from(height > 0.15));
             let (squares, points) = &mut bands[((height / BAND) as usize).min(BANDS - 1)];
             let weight = center.count * f32::from(height > 0.15);
             (*squares, *points) = (*squares + weight * (dx * dx + dy * dy), *points + weight);

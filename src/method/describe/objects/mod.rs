@@ -101,7 +101,7 @@ impl Candidates {
     ) {
         dispatch!(workers.level, simd => {
             self.raise_posts(pyramid, context, &votes);
-            self.propose(simd, context);
+            self.propose(context);
             self.measure(simd, pyramid, context);
             self.draw(scan, pyramid, context);
         });

@@ -6,7 +6,6 @@ use crate::method::describe::context::Context;
 use crate::method::describe::context::blobs::Blobs;
 use crate::method::describe::context::stacks::{Footprint, Stack};
 use crate::method::ids::{Id, Per};
-use fearless_simd::Simd;
 
 /// With fewer points, nothing is judged as a whole.
 const MIN_POINTS: f32 = 9.0;
@@ -40,14 +39,13 @@ fn cluster_kind(post: &Post) -> Option<Origin> {
 
 impl Candidates {
     #[inline(always)]
-    pub(super) fn propose<S: Simd>(&mut self, simd: S, context: &Context) {
+    pub(super) fn propose(&mut self, context: &Context) {
         let footprints = &context.stacks.footprints;
         let is_standing = |stack: Id<Stack>| context.stacks.stacks[stack].standing > 0.0;
         let kind = |(stack, post)| cluster_kind(post).filter(|_| is_standing(stack));
         let kinds: Per<Stack, _> = self.posts.entries().map(kind).collect();
         let links = context.stacks.links.iter().copied();
-        self.clusters.find(
-            simd,
+        self.clusters.connect(
             footprints,
             links.filter(|&[a, b]| kinds[a].is_some() && kinds[a] == kinds[b]),
         );
@@ -76,7 +74,8 @@ impl Candidates {
         for group in groups(&standing, &context.objects, &self.posts) {
             let first = group.stacks[0];
             let is_cluster = kinds[first].is_some()
-                && self.clusters.of(first).stacks == group.stacks.len() as f32;
+                && (group.stacks.iter())
+                    .all(|&stack| self.clusters.blob_of[stack] == self.clusters.blob_of[first]);
             if !is_cluster && group.top > 0.6 && group.vehicle + group.person > 0.015 * group.points
             {
                 self.add(Origin::Alone, group.stacks.iter().copied());
@@ -246,7 +245,7 @@ fn by_blob(blobs: &Blobs, is_wanted: impl Fn(Id<Stack>) -> bool) -> Vec<Id<Stack
         .ids()
         .filter(|&stack| is_wanted(stack))
         .collect();
-    let mut starts = vec![0; blobs.blobs.len() + 1];
+    let mut starts = vec![0; blobs.blob_of.len() + 1];
     wanted
         .iter()
         .for_each(|&stack| starts[blobs.blob_of[stack].index() + 1] += 1);

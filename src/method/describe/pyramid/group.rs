@@ -15,14 +15,7 @@ impl Grouper {
     /// Fills `distinct` with the sorted keys, and replaces each key by its index there.
     pub fn group(&mut self, keys: &mut [u32], distinct: &mut Vec<u32>) {
         // Consecutive scans are alike, so the last one's size is a good guess.
-        let expected = distinct.len().min(keys.len());
-        self.entries.clear();
-        self.entries.push(0);
-        self.table.clear();
-        for batch in keys.chunks_mut(2048) {
-            self.make_room(expected.max(self.entries.len()), batch.len());
-            self.number(batch);
-        }
+        self.number(keys, distinct.len().min(keys.len()));
         self.sort_entries();
         self.rank.resize(self.entries.len(), 0);
         distinct.clear();
@@ -31,6 +24,18 @@ impl Grouper {
             self.rank[entry as u32 as usize] = rank as u32;
         }
         keys.iter_mut().for_each(|id| *id = self.rank[*id as usize]);
+    }
+
+    /// Replaces each key by a number from 1, in order of appearance, and returns the last of those.
+    pub fn number(&mut self, keys: &mut [u32], expected: usize) -> usize {
+        self.entries.clear();
+        self.entries.push(0);
+        self.table.clear();
+        for batch in keys.chunks_mut(2048) {
+            self.make_room(expected.max(self.entries.len()), batch.len());
+            self.number_some(batch);
+        }
+        self.entries.len() - 1
     }
 
     fn make_room(&mut self, held: usize, more: usize) {
@@ -44,7 +49,7 @@ impl Grouper {
     }
 
     /// Whether a key is new is unpredictable, so nothing here branches on it.
-    fn number(&mut self, keys: &mut [u32]) {
+    fn number_some(&mut self, keys: &mut [u32]) {
         let mut next = self.entries.len();
         self.entries.resize(next + keys.len(), 0);
         let (table, entries) = (&mut self.table[..], &mut self.entries[..]);

@@ -3,7 +3,8 @@
 mod buried;
 pub mod floor;
 pub mod grid;
-mod group;
+pub mod group;
+pub mod image;
 pub mod key;
 pub mod moments;
 
@@ -16,6 +17,7 @@ use fearless_simd::dispatch;
 use floor::Floor;
 pub use grid::{Center, Coarse, ColumnOf, Fine, Grid, Level, Medium, turn};
 use group::Grouper;
+use image::RangeImage;
 use key::{Key, OUTSIDE};
 use moments::Moments;
 
@@ -34,11 +36,14 @@ pub struct Pyramid {
     pub floor: Floor,
     pub points_inside: f32,
     pub has_intensity: bool,
+    /// The sums of all cells.
+    pub totals: Moments,
     /// For each meter of range, the greatest height seen up to there.
     sky: Vec<f32>,
     packed: Vec<u32>,
     grouper: Grouper,
     buried: Buried,
+    image: RangeImage,
     renumbered: Vec<Id<Fine>>,
 }
 
@@ -111,11 +116,18 @@ impl Pyramid {
         self.fine.keys.len()
     }
 
+    /// Between [`voxelize`](Self::voxelize) and [`stack`](Self::stack), has the cells count their smooth points.
+    pub fn grade(&mut self, workers: &Workers, scan: &Scan) {
+        dispatch!(workers.level, simd => self.image.grade(simd, scan, &mut self.packed));
+    }
+
     fn sum_moments(&mut self, workers: &Workers) {
         let (voxels, grid) = (Id::peel_slice(&self.voxel_of_point), &mut self.fine);
         refill(&mut grid.moments, grid.keys.len(), Moments::default());
-        dispatch!(workers.level, simd => moments::accumulate(simd, voxels, &self.packed, &mut grid.moments));
-        moments::resum_crowded(voxels, &self.packed, &mut grid.moments);
+        dispatch!(workers.level, simd => {
+            moments::accumulate(simd, voxels, &self.packed, &mut grid.moments);
+            moments::resum_crowded(simd, voxels, &self.packed, &mut grid.moments);
+        });
         grid.keys.pop_if(|key| *key == OUTSIDE);
         grid.moments.truncate(grid.keys.len());
     }
@@ -146,6 +158,10 @@ impl Pyramid {
 
     fn survey(&mut self) {
         self.floor.fit(&self.coarse);
+        self.totals = Moments::default();
+        for Moments(sums) in &*self.coarse.moments {
+            (self.totals.0.iter_mut().zip(sums)).for_each(|(total, sum)| *total += sum);
+        }
         refill(&mut self.sky, SKY_STEPS, f32::MIN);
         self.points_inside = 0.0;
         for center in &*self.medium.centers {

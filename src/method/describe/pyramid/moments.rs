@@ -25,21 +25,78 @@ pub mod lane {
     pub const XZ: usize = 8;
     pub const YZ: usize = 9;
     pub const INTENSITY: usize = 10;
+    /// From here on: the points with neighbors on their scan line, then those under each bend.
+    pub const GRADES: usize = 11;
 }
 
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Moments(pub [f32; LANES]);
 
-/// A point is packed into one word of x, y, z, intensity and a constant one, 7 bits each.
-const FIELD: u32 = 0x7f;
+/// A point is packed into one word, of fields at these bits: x, y, z, intensity, and a flag for each grade.
 const X: u32 = 0;
 const Y: u32 = 7;
 const Z: u32 = 14;
-const I: u32 = 21;
-const ONE: u32 = 28;
-const LEFT_FACTORS: [u32; LANES] = [X, Y, Z, ONE, X, Y, Z, X, X, Y, I, 31, 31, 31, 31, 31];
-const RIGHT_FACTORS: [u32; LANES] = [ONE, ONE, ONE, ONE, X, Y, Z, Y, Z, Z, ONE, 0, 0, 0, 0, 0];
+const I: u32 = 20;
+pub const G: u32 = 27;
+/// No field, but the constant one.
+const ONE: u32 = 32;
+const FIELD: u32 = 0x7f;
+const LEFT_FACTORS: Factors = Factors::new([
+    X,
+    Y,
+    Z,
+    ONE,
+    X,
+    Y,
+    Z,
+    X,
+    X,
+    Y,
+    I,
+    G,
+    G + 1,
+    G + 2,
+    G + 3,
+    G + 4,
+]);
+const RIGHT_FACTORS: Factors = Factors::new([
+    ONE, ONE, ONE, ONE, X, Y, Z, Y, Z, Z, ONE, ONE, ONE, ONE, ONE, ONE,
+]);
+
+/// How to unpack one field into each lane.
+struct Factors {
+    shifts: [u32; LANES],
+    masks: [u32; LANES],
+    ones: [u32; LANES],
+}
+
+impl Factors {
+    const fn new(mut shifts: [u32; LANES]) -> Self {
+        let (mut masks, mut ones, mut lane) = ([0; LANES], [0; LANES], 0);
+        while lane < LANES {
+            match shifts[lane] {
+                ONE => (shifts[lane], ones[lane]) = (0, 1),
+                Z => masks[lane] = FIELD / 2,
+                G.. => masks[lane] = 1,
+                _ => masks[lane] = FIELD,
+            }
+            lane += 1;
+        }
+        Self {
+            shifts,
+            masks,
+            ones,
+        }
+    }
+
+    #[inline(always)]
+    fn of<S: Simd>(&self, word: u32x16<S>) -> i16x32<S> {
+        let fields = (word >> u32x16::load_array(word.simd, self.shifts))
+            & u32x16::load_array(word.simd, self.masks);
+        (fields | u32x16::load_array(word.simd, self.ones)).bitcast()
+    }
+}
 
 /// Gives the points from `first` on their voxel's key and their packed place within it.
 #[inline(always)]
@@ -77,7 +134,7 @@ pub fn locate<S: Simd>(
         (x_fits & y_fits & z_fits)
             .select(key, u32x16::splat(simd, OUTSIDE))
             .store_array(keys);
-        let mut word = (x & FIELD) << X | (y & FIELD) << Y | (z & (FIELD / 2)) << Z | 1 << ONE;
+        let mut word = (x & FIELD) << X | (y & FIELD) << Y | (z & (FIELD / 2)) << Z;
         if let Some(typical) = typical_intensity {
             let intensity = load_padded(simd, &scan.intensity[start..], 0.0).max_precise(0.0);
             let brightness =
@@ -101,17 +158,21 @@ fn steps<S: Simd>(
     (steps.to_int::<i32x16<S>>().cast_unsigned() + span / 2, fits)
 }
 
+/// What a packed point adds to each lane.
+#[inline(always)]
+fn terms<S: Simd>(simd: S, word: u32) -> i32x16<S> {
+    let word = u32x16::splat(simd, word);
+    LEFT_FACTORS
+        .of(word)
+        .pairwise_dot_product(RIGHT_FACTORS.of(word))
+}
+
 /// Sums each point into its voxel's zeroed entry.
 #[inline(always)]
 pub fn accumulate<S: Simd>(simd: S, voxels: &[u32], packed: &[u32], moments: &mut [Moments]) {
-    let [left, right] =
-        [LEFT_FACTORS, RIGHT_FACTORS].map(|shifts| u32x16::load_array(simd, shifts));
     for (&voxel, &word) in voxels.iter().zip(packed) {
-        let word = u32x16::splat(simd, word);
-        let left: i16x32<S> = ((word >> left) & FIELD).bitcast();
-        let right: i16x32<S> = ((word >> right) & FIELD).bitcast();
         let sums: &mut [i32; LANES] = bytemuck::cast_mut(&mut moments[voxel as usize]);
-        (i32x16::load_array_ref(simd, sums) + left.pairwise_dot_product(right)).store_array(sums);
+        (i32x16::load_array_ref(simd, sums) + terms(simd, word)).store_array(sums);
     }
     for Moments(sums) in moments {
         let integers: u32x16<S> = f32x16::load_array_ref(simd, sums).bitcast();
@@ -120,7 +181,8 @@ pub fn accumulate<S: Simd>(simd: S, voxels: &[u32], packed: &[u32], moments: &mu
 }
 
 /// Sums again, in wider integers, the voxels with so many points that 32 bits may have wrapped.
-pub fn resum_crowded(voxels: &[u32], packed: &[u32], moments: &mut [Moments]) {
+#[inline(always)]
+pub fn resum_crowded<S: Simd>(simd: S, voxels: &[u32], packed: &[u32], moments: &mut [Moments]) {
     const CROWD: usize = (u32::MAX / (FIELD * FIELD)) as usize;
     if voxels.len() <= CROWD {
         return;
@@ -133,9 +195,8 @@ pub fn resum_crowded(voxels: &[u32], packed: &[u32], moments: &mut [Moments]) {
             .zip(packed)
             .filter(|(voxel, _)| **voxel == crowded)
         {
-            for (sum, (left, right)) in wide.iter_mut().zip(LEFT_FACTORS.iter().zip(RIGHT_FACTORS))
-            {
-                *sum += u64::from((word >> left & FIELD) * (word >> right & FIELD));
+            for (sum, term) in wide.iter_mut().zip(terms(simd, *word).to_array()) {
+                *sum += i64::from(term);
             }
         }
         *sums = wide.map(|sum| sum as f32);

@@ -1,6 +1,8 @@
 //! Each fast kernel against a slow, obvious one, on every instruction set and on degenerate scans.
 
 mod context;
+mod footing;
+mod grain;
 mod pyramid;
 mod shape;
 
@@ -38,7 +40,9 @@ fn for_each_scan(mut check: impl FnMut(&Workers, &Scan, &Pyramid, &mut Pcg64)) {
                 |axis: usize| shift[axis] + rng.random_range(-extent[axis]..=extent[axis]);
             let mut scan: Scan = (0..count).map(|_| [0, 1, 2].map(&mut point)).collect();
             scan.push([f32::NAN; 3]);
-            pyramid.build(&workers, &scan, WIDTH, false);
+            pyramid.voxelize(&workers, &scan, WIDTH, false);
+            pyramid.grade(&workers, &scan);
+            pyramid.stack(&workers, WIDTH, false);
             check(&workers, &scan, &pyramid, &mut rng);
         }
     }

@@ -41,6 +41,7 @@ impl CoarsePass {
             &mut self.shapes.medium,
         );
         self.shapes.footing.describe(workers, pyramid);
+        self.shapes.grains.describe(workers, pyramid);
     }
 
     pub fn subjects<'a>(&'a self, pyramid: &'a Pyramid) -> Subjects<'a, Medium> {

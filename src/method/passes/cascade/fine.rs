@@ -3,9 +3,10 @@
 use super::pass::{Classifier, Subjects};
 use super::{OWN_LANES, Tuning};
 use crate::method::classify::GROUP;
+use crate::method::describe::blocks::CellShapes;
 use crate::method::describe::context::Context;
 use crate::method::describe::context::open::Doubtful;
-use crate::method::describe::footing::Footing;
+use crate::method::describe::grain;
 use crate::method::describe::pyramid::{Fine, Medium, Pyramid};
 use crate::method::describe::shape;
 use crate::method::ids::{Id, Per, select};
@@ -26,13 +27,15 @@ impl FinePass {
         workers: &Workers,
         pyramid: &Pyramid,
         tuning: &Tuning,
-        footing: &Footing,
+        CellShapes {
+            footing, grains, ..
+        }: &CellShapes,
         is_ground: &Per<Medium, f32>,
         belief: &Belief,
     ) {
         let (open, voxels) = (&mut self.context.open, &pyramid.fine.centers);
         let [plain_ground, doubt] =
-            [tuning.plain_ground, tuning.doubt].map(|limit| limit * haste(pyramid));
+            [tuning.plain_ground, tuning.doubt].map(|limit| limit * haste(pyramid, tuning));
         select(&mut open.voxels, voxels.len(), |voxel| {
             (1.0 - is_ground[pyramid.medium_of[voxel]]) * voxels[voxel].count >= plain_ground
         });
@@ -54,7 +57,12 @@ impl FinePass {
             .iter()
             .map(|&voxel| pyramid.medium_of[voxel]);
         open.footings.clear();
-        open.footings.extend(cells.map(|cell| footing.cues[cell]));
+        open.footings
+            .extend(cells.clone().map(|cell| footing.cues[cell]));
+        open.grains_around.clear();
+        (open.grains_around).extend(cells.map(|cell| grains.around(pyramid, cell)));
+        let voxels = open.doubtful_voxels.iter().copied();
+        grain::describe(workers, pyramid, &pyramid.fine, voxels, &mut open.grains);
         open.openness = footing.openness;
     }
 
@@ -68,7 +76,7 @@ impl FinePass {
         belief: &Belief,
     ) {
         let Context { open, tallies, .. } = &mut self.context;
-        let (takes_all, doubt) = (doubt <= 0.0, doubt * haste(pyramid));
+        let (takes_all, doubt) = (doubt <= 0.0, doubt * haste(pyramid, tuning));
         select(&mut self.chosen, open.doubtful.len(), |id| {
             takes_all || expected_mistakes(pyramid, belief, open.doubtful_voxels[id]) >= doubt
         });
@@ -138,10 +146,12 @@ fn votes(probabilities: &[f32], lanes: &[u8], group: usize) -> [f32; GROUP] {
 }
 
 /// Raises the thresholds in a scan with unusually many voxels, which evens out the time per scan.
-fn haste(pyramid: &Pyramid) -> f32 {
+fn haste(pyramid: &Pyramid, tuning: &Tuning) -> f32 {
     const USUAL_VOXELS: f32 = 18_000.0;
     let crowding = pyramid.fine.centers.len() as f32 / USUAL_VOXELS;
-    (crowding * crowding * crowding).clamp(1.0, 4.0)
+    (crowding * crowding * crowding)
+        .min(tuning.max_haste)
+        .max(1.0)
 }
 
 /// How many of a voxel's points its likeliest class would get wrong. Work goes where this is large.

@@ -43,7 +43,7 @@ impl Cascade {
         if self.tuning.voxelize(workers, scan, &mut workspace.pyramid) > tiles::max_voxels(scan) {
             return tiles::infer(self, workers, classes, scan, workspace, belief, stopwatch);
         }
-        self.tuning.stack(workers, &mut workspace.pyramid);
+        self.tuning.stack(workers, scan, &mut workspace.pyramid);
         stopwatch.lap("voxelize");
         self.classify(workers, classes, scan, workspace, belief, stopwatch);
     }
@@ -117,7 +117,7 @@ impl Cascade {
             workers,
             pyramid,
             tuning,
-            &coarse.shapes.footing,
+            &coarse.shapes,
             &coarse.is_ground,
             belief,
         );
@@ -195,6 +195,7 @@ pub struct Cascade {
 pub struct Tuning {
     pub voxel_width: f32,
     pub uses_intensity: bool,
+    pub reads_grain: bool,
     /// Whether the passes are spared points that come twice, and reflections under the ground.
     pub drops_repeats: bool,
     pub drops_buried: bool,
@@ -204,6 +205,8 @@ pub struct Tuning {
     pub plain_ground: f32,
     /// It keeps the coarse pass's verdict if that expects fewer mistakes in it than this.
     pub doubt: f32,
+    /// In a crowded scan, each threshold of doubt is raised up to this many times.
+    pub max_haste: f32,
     /// How many times the odds of ground halve per meter of height within a voxel.
     pub edge_steepness: f32,
     /// The lane in which each output votes. A model that was given more classes keeps the lanes
@@ -227,7 +230,10 @@ impl Tuning {
         pyramid.voxelize(workers, scan, self.voxel_width, self.uses_intensity)
     }
 
-    pub fn stack(&self, workers: &Workers, pyramid: &mut Pyramid) {
+    pub fn stack(&self, workers: &Workers, scan: &Scan, pyramid: &mut Pyramid) {
+        if self.reads_grain {
+            pyramid.grade(workers, scan);
+        }
         pyramid.stack(workers, self.voxel_width, self.drops_buried);
     }
 

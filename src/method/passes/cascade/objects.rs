@@ -21,10 +21,15 @@ pub const SOME_VEHICLE: usize = 3;
 pub const SOME_PERSON: usize = 4;
 pub const NEITHER: usize = 5;
 
-/// A candidate that is this likely a whole thing becomes an instance.
-const CERTAINTY: f32 = 0.45;
+/// A candidate that is this likely one of the [`WHOLES`] gets its label.
+const CERTAINTY: [f32; 3] = [0.3, 0.45, 0.45];
+/// One that is this likely is an instance too.
+const INSTANCE: f32 = 0.45;
 /// What is left of the odds of a vehicle, and of a person, where too little stands to be judged.
-const UNJUDGED: [f32; 2] = [1.0, 0.1];
+const UNJUDGED: [f32; 2] = [0.3, 0.01];
+/// A cluster's votes count in full once its odds, times this, are even. Nearly all real people
+/// are accepted as wholes, so the votes for people that remain are mostly wrong.
+const CREDIT: [f32; 2] = [1.0, 0.02];
 
 #[derive(Default)]
 pub struct ObjectPass {
@@ -121,7 +126,7 @@ impl ObjectPass {
             let some = if best == 0 { SOME_VEHICLE } else { SOME_PERSON };
             // Of two that are both whole, the larger leaves less behind.
             let rank = verdict[best] * self.candidates.measures[id].points.sqrt().sqrt().sqrt();
-            (verdict[best] > CERTAINTY).then_some((
+            (verdict[best] > CERTAINTY[best]).then_some((
                 rank,
                 id,
                 labels[best]?,
@@ -149,7 +154,10 @@ impl ObjectPass {
             {
                 continue;
             }
-            instance += 1;
+            let is_one = self.verdicts[id.index()][..WHOLES.len()]
+                .iter()
+                .any(|&whole| whole > INSTANCE);
+            instance += u32::from(is_one);
             for &stack in stacks
                 .iter()
                 .filter(|&&stack| !std::mem::replace(&mut self.is_taken[stack], true))
@@ -163,7 +171,7 @@ impl ObjectPass {
                         *ruling = Ruling {
                             label,
                             confidence: confidence.min(1.0),
-                            instance,
+                            instance: instance * u32::from(is_one),
                         };
                     }
                 }
@@ -181,7 +189,7 @@ impl ObjectPass {
                 Origin::PersonCluster => (1, verdict[1] + verdict[2] + verdict[SOME_PERSON]),
                 Origin::Joined | Origin::Split | Origin::Alone => continue,
             };
-            let trust = (2.0 * likely / (1.001 - likely)).powi(2).min(1.0);
+            let trust = (CREDIT[kind] * likely / (1.001 - likely)).powi(2).min(1.0);
             (candidates.stacks_of(candidate).iter())
                 .for_each(|&stack| self.trust[stack][kind] = trust);
         }

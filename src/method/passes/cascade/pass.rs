@@ -11,8 +11,6 @@ use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 
-const MAX_BLOCKS: usize = 32;
-
 /// A hash table of local models for each block that it reads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -39,8 +37,7 @@ impl<S: Subject> Classifier<S> {
 
     pub fn check(&self, groups: usize) -> Result<()> {
         ensure!(
-            (1..=MAX_BLOCKS).contains(&self.blocks.len())
-                && self.tables.fit(self.blocks.len(), groups),
+            self.tables.fit(self.blocks.len(), groups),
             "the classifier does not fit the descriptor and the classes"
         );
         if let Some(name) = self.blocks.iter().find(|name| S::block(name).is_none()) {

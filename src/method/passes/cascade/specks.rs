@@ -17,7 +17,7 @@ pub const NOISE: usize = 1;
 pub const MIN_OPENNESS: f32 = 12.0;
 
 /// Noise hides a point from the robot, so the pass must be this sure.
-const CERTAINTY: f32 = 0.7;
+const CERTAINTY: f32 = 0.5;
 
 #[derive(Default)]
 pub struct SpeckPass {
