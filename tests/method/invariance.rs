@@ -146,7 +146,7 @@ fn each_built_in_model_labels_simulated_streets() {
     for (name, least) in [("default", 75.0), ("open", 75.0), ("paper", 30.0)] {
         let mut segmenter = segmenter(name);
         let mut confusion = Confusion::new(&spinlabel::Classes::standard());
-        for seen in [10, 11].map(|seed| street(Lidar::hdl64e(), seed)) {
+        for seen in (10..16).map(|seed| street(Lidar::hdl64e(), seed)) {
             confusion.add(&seen.labels, &label(&mut segmenter, &seen.scan).label);
         }
         assert!(confusion.miou(4) > least, "{name}: {}", confusion.miou(4));
