@@ -28,6 +28,7 @@
   <depend>std_msgs</depend>
   <depend>tf2_msgs</depend>
   <depend>unique_identifier_msgs</depend>
+  <depend>vision_msgs</depend>
   <depend>visualization_msgs</depend>
 
   <exec_depend>ament_index_python</exec_depend>

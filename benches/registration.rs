@@ -118,7 +118,7 @@ fn matching(sequence: &Path) -> Result<()> {
         read_cloud(&frame.path)?.decode(&mut scan, false)?;
         let pose = Isometry3::from_parts([0.0; 3].into(), truth.rotation);
         let placement = Placement {
-            stamp: frame.stamp,
+            stamp: frame.stamp.unwrap_or_default(),
             pose,
             known: Known::Attitude,
             epoch: 0,

@@ -34,10 +34,10 @@
     window: 5
     # Earlier scans that improve the labels.
     history: 0
-    # Refine the motion between scans for ~/registered and history.
+    # Refine the motion between scans for ~/registered and history, and give it where no INS does.
     scan_matching: true
 
-    # Add the field `instance`: the number of each point's vehicle, person or bicycle, or 0.
+    # Add the field `instance`: the id of each point's tracked object, or 0.
     instances: false
     # A point whose confidence is lower is unlabeled, and so an obstacle.
     min_confidence: 0.0
@@ -45,3 +45,14 @@
     body_min: [0.0, 0.0, 0.0]
     # The opposite corner. Points inside are unlabeled, and neither ground nor obstacles.
     body_max: [0.0, 0.0, 0.0]
+
+    # The side of ~/grid, in meters.
+    grid_size: 40.0
+    # The side of one of its cells.
+    grid_resolution: 0.1
+    # Meters. What is higher above the ground blocks nothing.
+    robot_height: 2.0
+    # Meters. A higher step, up or down, is blocked.
+    max_step: 0.1
+    # Degrees. A steeper slope is blocked.
+    max_slope: 25.0

@@ -57,6 +57,8 @@ mod shells;
 pub use jobs::labeler::{Coordinate, LabeledPoints, Labeler};
 pub use method::classes::{Class, Classes, UNLABELED};
 pub use method::error::{Error, ErrorKind};
+pub use robot::grid::Grid;
+pub use robot::objects::Object;
 pub use robot::pose::Matrix;
 pub use robot::settings::Settings;
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import accuracy
 import anywhere
+import drives
 import speed
 from bench import Bench, run
 
@@ -21,6 +22,7 @@ SECTIONS = {
     for section in (
         accuracy.models,
         accuracy.objects,
+        drives.drives,
         anywhere.noise,
         anywhere.rooms,
         accuracy.ingredients,

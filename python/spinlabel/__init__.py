@@ -6,8 +6,9 @@ ground = points[result.labels == labeler.names.index("ground")]
 """
 
 from ._bag import Report, label_bag
-from ._labeler import Labeled, Labeler
+from ._labeler import Labeler
 from ._native import VERSION
+from ._results import Grid, Labeled, Object
 
-__all__ = ["Labeled", "Labeler", "Report", "label_bag"]
+__all__ = ["Grid", "Labeled", "Labeler", "Object", "Report", "label_bag"]
 __version__ = VERSION

@@ -1,7 +1,7 @@
 """Bags."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -26,6 +26,8 @@ class Report(NamedTuple):
     """What is cut off or missing in the input."""
     warnings: list[str]
     seconds: float
+    topics: list[str]
+    """All that spinlabel wrote."""
 
 
 def label_bag(
@@ -37,6 +39,7 @@ def label_bag(
     node: str | None = None,
     cloud_topic: str | None = None,
     pose_topic: str | None = None,
+    outputs: str | Sequence[str] | None = None,
     labeled_topic: str | None = None,
     labeled_only: bool = False,
     storage: Literal["mcap", "mcap-zstd", "sqlite3"] | None = None,
@@ -46,12 +49,14 @@ def label_bag(
 ) -> Report:
     """Labels every cloud of a bag and writes a rosbag2, as `spinlabel label` does.
 
+    `outputs` names those of the node to write, such as `["labeled", "objects", "grid"]`.
     `progress` gets the number of messages done and their total. After any exception, whether from
     it, from Ctrl-C or from the bag, there is no output.
     """
     options = {
         "cloud_topic": cloud_topic,
         "pose_topic": pose_topic,
+        "outputs": outputs.split(",") if isinstance(outputs, str) else list(outputs or []),
         "labeled_topic": labeled_topic,
         "labeled_only": labeled_only,
         "storage": storage,

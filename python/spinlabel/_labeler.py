@@ -3,31 +3,19 @@
 from __future__ import annotations
 
 import os
+import threading
 import warnings
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._results import MOVED_ON, Labeled
 from ._settings import Setting, StrPath, to_json
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
-
-
-class _Fields(NamedTuple):
-    labels: NDArray[np.uint8]
-    """Indices into `Labeler.names`; 0 is unlabeled."""
-    confidences: NDArray[np.float32]
-    """The probability that the label is right; 0 for an unlabeled point."""
-    up_source: Literal["ins", "scan", "assumed"]
-    """What told which way is up: the pose, the scan's ground, or nothing, so that z was taken."""
-
-
-class Labeled(_Fields):
-    """One label and one confidence per point. It unpacks as `labels, confidences, up_source`."""
-
-    up: NDArray[np.float64]
-    """The unit vector, in the points' frame, that was taken for up."""
 
 
 class Labeler:
@@ -55,17 +43,21 @@ class Labeler:
     ) -> None:
         import numpy as np
 
-        self._engine = _native.Labeler((config, node, to_json({"model": model, **settings})))
+        self._start(_native.Labeler((config, node, to_json({"model": model, **settings}))))
         for warning in self._engine.warnings:
             warnings.warn(warning, RuntimeWarning, stacklevel=2)
         self.names, colors, is_ground = zip(*self._engine.classes, strict=True)
         self.colors, self.is_ground = np.array(colors, np.uint8), np.array(is_ground)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_engine": self._engine.state()}
+        return {**vars(self), "_engine": self._engine.state(), "_turn": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _engine=_native.Labeler.restore(*state["_engine"]))
+        vars(self).update(state)
+        self._start(_native.Labeler.restore(*state["_engine"]))
+
+    def _start(self, engine: _native.Labeler) -> None:
+        self._engine, self._turn, self._scans = engine, threading.RLock(), 0
 
     def label(self, points: ArrayLike, pose: ArrayLike | None = None) -> Labeled:
         """Labels one scan: rows of x, y, z in meters in the lidar's frame, then any other columns.
@@ -80,14 +72,28 @@ class Labeler:
         from ._arrays import as_pose, as_rows, as_table
 
         if self._engine.process != os.getpid():
-            self._engine = _native.Labeler.restore(*self._engine.state())
+            self._start(_native.Labeler.restore(*self._engine.state()))
         matrix = None if pose is None else as_pose(pose)
         table, shape = as_table(points)
-        labels, confidences, up, up_source, notices = self._engine.label(*as_rows(table), matrix)
+        with self._turn:
+            self._scans += 1
+            engine, number = self._engine, self._scans
+            labels, confidences, up, up_source, notices = engine.label(*as_rows(table), matrix)
+            result = Labeled(labels.reshape(shape), confidences.reshape(shape), up_source)
+            result.up = np.array(up)
+            result._latest = lambda: self._hold(engine, number)
+            if engine.tracks:
+                _ = result.objects
         for notice in notices:
             warnings.warn(notice, RuntimeWarning, stacklevel=2)
-        if len(shape) != 1:
-            labels, confidences = labels.reshape(shape), confidences.reshape(shape)
-        result = Labeled(labels, confidences, up_source)
-        result.up = np.array(up)
         return result
+
+    @contextmanager
+    def _hold(self, engine: _native.Labeler, scan: int) -> Iterator[_native.Labeler]:
+        """Keeps other threads from labeling, if that scan is still the latest."""
+        if engine.process != os.getpid():
+            raise ValueError(MOVED_ON)
+        with self._turn:
+            if scan != self._scans:
+                raise ValueError(MOVED_ON)
+            yield engine

@@ -2,8 +2,10 @@
 
 use super::Progress;
 use super::engine::start;
+use super::outputs::Labeled;
 use super::replay::{Event, replay};
 use super::source::{Frame, Reading, Source};
+use super::topics::Output;
 use crate::method::simd::instruction_set;
 use crate::robot::settings::Settings;
 use crate::robot::stamp::{Header, after};
@@ -54,12 +56,14 @@ impl Input for Lap<'_> {
     }
 }
 
-/// Times `scans` scans, going round the input as often as needed. Poses are not used.
+/// Times `scans` scans, and their `outputs` as messages, going through the input as often as needed.
+/// Poses are not used.
 pub fn bench(
     input: &Path,
     reading: Reading,
     mut settings: Settings,
     scans: u64,
+    outputs: &[Output],
     progress: Progress,
 ) -> Result<Timing> {
     let frames = read(input, reading, &settings, progress)?;
@@ -71,8 +75,9 @@ pub fn bench(
         frames[0].cloud.header.stamp,
     );
     let lap = |number: u64| {
-        let frame = &frames[number as usize % frames.len()];
-        // Time moves on as the input goes round, or no scan would build on the one before.
+        // There and back, while time moves on, so that each scan can build on the one before.
+        let place = number as usize % (2 * frames.len());
+        let frame = &frames[place.min(2 * frames.len() - 1 - place)];
         let header = Header {
             stamp: after(first, number as f64 * period),
             ..frame.cloud.header.clone()
@@ -85,18 +90,26 @@ pub fn bench(
         }))
     };
     let (mut totals, mut stages) = (Vec::new(), Vec::<(&str, Vec<Duration>)>::new());
-    let began = Instant::now();
+    let (began, mut cdr) = (Instant::now(), Vec::new());
     replay(
         &mut start(settings)?,
         (0..=scans).map(lap),
         |lap, engine| {
-            let (time, engine) = (lap.started.elapsed(), lap.frame.explain(engine)?);
+            let engine = lap.frame.explain(engine)?;
+            let mut labeled = Labeled::new(engine, &lap.frame.cloud);
+            outputs
+                .iter()
+                .for_each(|output| output.encode(&mut labeled, &mut cdr));
+            let time = lap.started.elapsed();
             // The first scan sizes the buffers.
             if lap.number == 0 {
                 return Ok(ControlFlow::Continue(()));
             }
             totals.push(time);
-            for &(name, time) in engine.stage_times() {
+            let rest =
+                time.saturating_sub(engine.stage_times().iter().map(|(_, time)| *time).sum());
+            let messages = (!outputs.is_empty()).then_some(("messages", rest));
+            for (name, time) in engine.stage_times().iter().copied().chain(messages) {
                 match stages.iter_mut().find(|(known, _)| *known == name) {
                     Some((_, times)) => times.push(time),
                     None => stages.push((name, vec![time])),

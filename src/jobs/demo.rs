@@ -12,6 +12,7 @@ use crate::jobs::outputs::Labeled;
 use crate::jobs::pictures::{Labeling, refuse_foreign, scan_views};
 use crate::learning::simulate::{Drive, Lidar, Place, Scene};
 use crate::method::classes::{Classes, UNLABELED};
+use crate::robot::objects::Object;
 use crate::robot::pose::{Pose, Transform};
 use crate::robot::settings::Settings;
 use crate::robot::stamp::{Header, Stamp};
@@ -80,18 +81,19 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
         recorder.cloud(&cloud)?;
 
         let started = Instant::now();
-        let labeled = engine
+        let mut labeled = engine
             .label(&cloud)
             .context("cannot label the simulated scan")?;
         milliseconds.push(started.elapsed().as_secs_f64() * 1e3);
 
+        let objects = labeled.level_objects();
         let truth = in_classes(&seen.labels, labeled.classes());
         for (&truth, &label) in truth.iter().zip(&labeled.labels().label) {
             counted += u32::from(truth != UNLABELED);
             right += u32::from(truth != UNLABELED && truth == label);
         }
         if index == PICTURED {
-            write_pictures([&picture, &comparison], &labeled, &truth)?;
+            write_pictures([&picture, &comparison], &labeled, &objects, &truth)?;
         }
     }
     recorder.writer.finish()?;
@@ -146,10 +148,16 @@ fn street(seed: u64) -> (Scene, Drive) {
         sway: 4f64.to_radians(),
         ..Drive::default()
     };
-    for x in -12..12 {
+    for x in -20..20 {
         scene.clear_around([x as f32, 0.0, 1.0], 1.1);
     }
-    (scene, drive)
+    // A car ahead, and someone who crosses behind.
+    let then = pictured as f32;
+    let scene = scene.car([11.0 - 6.0 * then, 0.0]).moving([6.0, 0.0]);
+    (
+        scene.person([-12.0, 1.0 - 1.4 * then]).moving([0.0, 1.4]),
+        drive,
+    )
 }
 
 fn header(time: f64, frame: &str) -> Header {
@@ -193,15 +201,18 @@ fn in_classes(labels: &[u8], classes: &Classes) -> Vec<u8> {
 fn write_pictures(
     [picture, comparison]: [&Path; 2],
     labeled: &Labeled,
+    objects: &[Object],
     truth: &[u8],
 ) -> Result<()> {
     let ours = Labeling {
         title: "A simulated street, labeled by spinlabel",
         labels: &labeled.labels().label,
+        objects,
     };
     let truth = Labeling {
         title: "The simulator's truth",
         labels: truth,
+        objects: &[],
     };
     let write = |path: &Path, labelings: &[Labeling]| {
         write_whole(

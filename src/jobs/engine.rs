@@ -105,11 +105,8 @@ impl Engine {
 
     fn next(&mut self, may_wait: bool) -> Option<Result<Labeled<'_>, Error>> {
         let (cloud, outcome) = self.queue.label_next(&mut self.engine, may_wait)?;
-        let labeled = Labeled {
-            engine: &mut self.engine,
-            input: Cow::Owned(cloud),
-        };
-        Some(outcome.map(|()| labeled).map_err(bad_cloud))
+        let labeled = |()| Labeled::of(&mut self.engine, Cow::Owned(cloud));
+        Some(outcome.map(labeled).map_err(bad_cloud))
     }
 }
 

@@ -6,7 +6,9 @@ use crate::formats::model_file::load_model;
 use crate::method::classes::Classes;
 use crate::method::error::{Error, ErrorKind};
 use crate::method::model::Model;
-use crate::robot::engine::{Engine, Notice, UpSource};
+use crate::robot::engine::{Engine, Frame, Notice, UpSource};
+use crate::robot::grid::Grid;
+use crate::robot::objects::Object;
 use crate::robot::pose::{Convention, Matrix, Pose, from_matrix};
 use crate::robot::settings::Settings;
 use crate::robot::stamp::{Header, Stamp, after};
@@ -18,7 +20,7 @@ const FRAME: &str = "lidar";
 
 /// Labels scans one after another, reusing its memory.
 ///
-/// With `history` set, calls count as consecutive scans of one drive, `scan_period` apart.
+/// For `history`, objects and the grid, calls count as consecutive scans of one drive, `scan_period` apart.
 pub struct Labeler {
     engine: Engine,
     stamp: Stamp,
@@ -136,6 +138,23 @@ impl Labeler {
         pose: &Matrix,
     ) -> Result<LabeledPoints, Error> {
         self.label_rows(Rows::of(points), Some(pose))
+    }
+
+    /// The latest scan's vehicles, people and bicycles, and whatever else plainly moves, in the
+    /// points' frame. They are followed through the scans for which they are asked.
+    pub fn objects(&mut self) -> Vec<Object> {
+        self.engine.objects(Frame::Cloud)
+    }
+
+    /// For each point of the latest scan, the id of its object, or 0.
+    pub fn instances(&mut self) -> Vec<u32> {
+        self.engine.instances()
+    }
+
+    /// Where the robot can drive, by the latest scan and the earlier ones for which that was asked.
+    /// It is in the poses' frame, or without them in the points'.
+    pub fn grid(&mut self) -> Grid {
+        self.engine.grid(Frame::Fixed)
     }
 
     pub(crate) fn label_rows(

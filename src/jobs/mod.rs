@@ -27,6 +27,8 @@ pub mod replay;
 pub mod setup;
 #[cfg(feature = "cli")]
 pub mod source;
+#[cfg(feature = "cli")]
+pub mod topics;
 
 /// Told how much is done, and of how much; that is 0 while it is unknown. An error from it cancels
 /// the job.

@@ -1,10 +1,12 @@
-//! A labeled scan, and the clouds that can be made of it.
+//! A labeled scan, and all that can be made of it.
 
 use crate::formats::cloud::{Cloud, Palette};
 use crate::method::classes::Classes;
 use crate::method::passes::Labels;
 use crate::method::scan::Scan;
-use crate::robot::engine::Engine;
+use crate::robot::engine::{Engine, Frame};
+use crate::robot::grid::Grid;
+use crate::robot::objects::Object;
 use crate::robot::stamp::Header;
 use crate::robot::sweep::Points;
 use std::borrow::Cow;
@@ -21,16 +23,23 @@ pub enum Part {
 
 /// The engine's latest result. Each cloud is built only when it is asked for.
 pub struct Labeled<'a> {
-    pub(crate) engine: &'a mut Engine,
-    pub(crate) input: Cow<'a, Cloud>,
+    engine: &'a mut Engine,
+    input: Cow<'a, Cloud>,
+    /// For the clouds, if the settings ask for them.
+    instances: Option<Vec<u32>>,
 }
 
 impl<'a> Labeled<'a> {
     /// `input` is the cloud that the engine labeled last.
     pub(crate) fn new(engine: &'a mut Engine, input: &'a Cloud) -> Self {
+        Self::of(engine, Cow::Borrowed(input))
+    }
+
+    pub(crate) fn of(engine: &'a mut Engine, input: Cow<'a, Cloud>) -> Self {
         Self {
+            instances: engine.settings().instances.then(|| engine.instances()),
             engine,
-            input: Cow::Borrowed(input),
+            input,
         }
     }
 
@@ -77,9 +86,9 @@ impl<'a> Labeled<'a> {
             Part::All => Cow::Borrowed(&*self.input),
             Part::Ground | Part::Obstacles => self.input.with_f32_coordinates(),
         };
-        match self.engine.settings().instances {
-            true => Cow::Owned(points.with_instances(&self.labels().instances())),
-            false => points,
+        match &self.instances {
+            Some(instances) => Cow::Owned(points.with_instances(instances)),
+            None => points,
         }
     }
 
@@ -148,6 +157,37 @@ impl<'a> Labeled<'a> {
         }
         cloud.make_dense_row(cloud.data.len());
         cloud
+    }
+
+    /// The frame of [`objects`](Self::objects) and [`grid`](Self::grid): the fixed frame where the
+    /// INS gives a position, and else the cloud's.
+    pub fn frame(&self) -> Header {
+        let Header { stamp, frame_id } = self.header();
+        Header {
+            stamp: *stamp,
+            frame_id: self.engine.fixed_frame().unwrap_or(frame_id).into(),
+        }
+    }
+
+    /// The vehicles, people and bicycles, and whatever else plainly moves. They are followed
+    /// through the scans for which they are asked.
+    pub fn objects(&mut self) -> Vec<Object> {
+        self.engine.objects(Frame::Fixed)
+    }
+
+    /// For each point, the id of its object, or 0.
+    pub fn instances(&mut self) -> Vec<u32> {
+        self.engine.instances()
+    }
+
+    /// Where the robot can drive, by this scan and the earlier ones for which that was asked.
+    pub fn grid(&mut self) -> Grid {
+        self.engine.grid(Frame::Fixed)
+    }
+
+    /// The objects in the frame of the [level scan](Self::level_scan), for pictures.
+    pub(crate) fn level_objects(&mut self) -> Vec<Object> {
+        self.engine.objects(Frame::Level)
     }
 
     /// Gives the input back, so that its memory can be used again.

@@ -10,10 +10,13 @@ use crate::formats::bag::is_bag;
 use crate::formats::files::kitti::Sequence;
 use crate::formats::files::write_whole;
 use crate::method::classes::UNLABELED;
-use crate::robot::engine::Engine;
+use crate::robot::engine::{self, Engine};
 use anyhow::{Context, Result, ensure};
 use std::ops::ControlFlow;
 use std::path::Path;
+
+/// A sequence's objects are followed through this many scans before the one that is drawn.
+const TRACKED: usize = 20;
 
 /// Draws the scan of this number, counted from 0, with the labels that `label` gives it.
 pub fn render(
@@ -28,11 +31,19 @@ pub fn render(
     ensure!(is_png, "{} must end in .png", output.display());
     setup.inputs([input]).refuse(output)?;
     let mut settings = setup.settings.clone();
+    settings.instances = is_bag(input) || Sequence::open_as_drive(input).is_ok();
     // A parameter file that asks for history does not keep a lone file from being drawn.
     if !is_bag(input) && Sequence::open_with_poses(input).is_err() {
         settings.history = 0;
     }
-    let source = Source::open(input, reading, &mut settings, progress)?;
+    let mut source = Source::open(input, reading, &mut settings, progress)?;
+    if let (Source::Files(sequence, _), 0) = (&mut source, settings.history) {
+        let long_before = sequence
+            .frames
+            .iter_mut()
+            .take(number.saturating_sub(TRACKED));
+        long_before.for_each(|frame| frame.stamp = None);
+    }
     let missing = || {
         let (input, last) = (input.display(), source.scans().saturating_sub(1));
         format!("{input} has no scan {number}; its last is {last}")
@@ -45,6 +56,8 @@ pub fn render(
         |frame, engine| {
             progress(frame.number as u64, number as u64)?;
             if frame.number != number {
+                // The tracks go on through the scans before it.
+                engine.ok().map(Engine::instances);
                 return Ok(ControlFlow::Continue(()));
             }
             picture = Some(draw(&frame, frame.explain(engine)?)?);
@@ -54,7 +67,8 @@ pub fn render(
     write_whole(output, &picture.with_context(missing)?)
 }
 
-fn draw(frame: &Frame, engine: &Engine) -> Result<Vec<u8>> {
+fn draw(frame: &Frame, engine: &mut Engine) -> Result<Vec<u8>> {
+    let objects = engine.objects(engine::Frame::Level);
     // Labels that come with a confidence are a model's, not the truth.
     let true_ids = match frame.cloud.field("confidence") {
         Some(_) => None,
@@ -66,6 +80,7 @@ fn draw(frame: &Frame, engine: &Engine) -> Result<Vec<u8>> {
     let mut labelings = vec![Labeling {
         title: &title,
         labels: &engine.labels().label,
+        objects: &objects,
     }];
     let truth: Vec<u8> = (true_ids.iter().flatten())
         .map(|&id| classes.label_of_id(id))
@@ -76,6 +91,7 @@ fn draw(frame: &Frame, engine: &Engine) -> Result<Vec<u8>> {
             Labeling {
                 title: "Truth",
                 labels: &truth,
+                objects: &[],
             },
         );
     } else if !truth.is_empty() {

@@ -5,7 +5,7 @@
 
 use anyhow::{Result, ensure};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x8, f32x16, i32x16};
+use fearless_simd::{Level, f32x8, f32x16, i32x16, u32x16};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
@@ -164,4 +164,10 @@ pub fn sum_of_eights<S: Simd>(values: f32x16<S>) -> f32x16<S> {
 #[inline(always)]
 pub fn add<S: Simd>(sums: &mut [f32; 8], terms: f32x8<S>) {
     (f32x8::load_array_ref(terms.simd, sums) + terms).store_array(sums);
+}
+
+/// Rounds down values that are not negative.
+#[inline(always)]
+pub fn whole<S: Simd>(values: f32x16<S>) -> u32x16<S> {
+    values.to_int::<i32x16<S>>().cast_unsigned()
 }

@@ -3,11 +3,13 @@
 //!
 //! [`locate`] keeps what the INS and tf said. The [`engine`] checks that against each scan's ground,
 //! levels or [`deskew`]s the [`sweep`], and labels it. Only where something uses it, [`odometry`]
-//! ties scans together for the history and the [`window`].
+//! ties scans together for the history, the [`window`], the tracked [`objects`] and the [`grid`].
 
 pub mod deskew;
 pub mod engine;
+pub mod grid;
 pub mod locate;
+pub mod objects;
 pub mod odometry;
 pub mod pose;
 pub mod settings;

@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
+const MAX_GRID_SIDE: usize = 2000;
+
 /// What `config/spinlabel.yaml` holds; that file describes each setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,6 +35,11 @@ pub struct Settings {
     pub min_confidence: f64,
     pub body_min: [f64; 3],
     pub body_max: [f64; 3],
+    pub grid_size: f64,
+    pub grid_resolution: f64,
+    pub robot_height: f64,
+    pub max_step: f64,
+    pub max_slope: f64,
 }
 
 impl Default for Settings {
@@ -58,6 +65,11 @@ impl Default for Settings {
             min_confidence: 0.0,
             body_min: [0.0; 3],
             body_max: [0.0; 3],
+            grid_size: 40.0,
+            grid_resolution: 0.1,
+            robot_height: 2.0,
+            max_step: 0.1,
+            max_slope: 25.0,
         }
     }
 }
@@ -124,6 +136,11 @@ impl Settings {
             .map_err(|error| ErrorKind::Settings.wrap(error))
     }
 
+    /// The grid's number of cells along a side.
+    pub(crate) fn grid_side(&self) -> usize {
+        (self.grid_size / self.grid_resolution).round() as usize
+    }
+
     fn check_ranges(&self) -> Result<()> {
         ensure!(
             !self.model.is_empty(),
@@ -139,6 +156,16 @@ impl Settings {
         within("window", self.window, 1..=100)?;
         within("history", self.history, 0..=100)?;
         within("min_confidence", self.min_confidence, 0.0..=1.0)?;
+        within("grid_size", self.grid_size, 1.0..=400.0)?;
+        within("grid_resolution", self.grid_resolution, 0.01..=1.0)?;
+        ensure!(
+            self.grid_side() <= MAX_GRID_SIDE,
+            "`grid_size` over `grid_resolution` must be at most {MAX_GRID_SIDE} cells, not {}",
+            self.grid_side()
+        );
+        within("robot_height", self.robot_height, 0.05..=10.0)?;
+        within("max_step", self.max_step, 0.01..=2.0)?;
+        within("max_slope", self.max_slope, 1.0..=60.0)?;
         for (name, vector) in [
             ("lidar_up", self.lidar_up),
             ("body_min", self.body_min),

@@ -16,6 +16,7 @@ use crate::jobs::source::Reading;
 use crate::method::classes::UNLABELED;
 use crate::method::error::ErrorKind;
 use crate::method::model::Model;
+use crate::robot::objects::Object;
 use crate::robot::pose::Matrix;
 use crate::robot::settings::Settings;
 use anyhow::{Context, Result};
@@ -66,6 +67,17 @@ impl Labeler {
             labeler: Some(Mutex::new(labeler)),
         })
     }
+
+    fn with<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut labeler::Labeler) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        detached(py, || {
+            let labeler = self.labeler.as_ref().and_then(|it| it.lock().ok());
+            work(&mut *labeler.context("this labeler has crashed before")?)
+        })
+    }
 }
 
 impl Drop for Labeler {
@@ -79,6 +91,18 @@ impl Drop for Labeler {
 
 /// Labels, confidences, the up-vector, its source, and notices.
 type Outcome = (Array<u8>, Array<f32>, [f64; 3], String, Vec<String>);
+/// As `spinlabel.Object` has them.
+type ObjectFields = (
+    u32,
+    u8,
+    f32,
+    [f64; 3],
+    [f64; 3],
+    f64,
+    [f64; 3],
+    bool,
+    Matrix,
+);
 type Color = (u8, u8, u8);
 type Array<T> = Py<PyArray1<T>>;
 
@@ -148,17 +172,53 @@ impl Labeler {
             datatype,
             is_bigendian,
         };
-        let labeled = detached(py, || {
-            let labeler = self.labeler.as_ref().and_then(|it| it.lock().ok());
-            let mut labeler = labeler.context("this labeler has crashed before")?;
-            Ok(labeler.label_rows(rows, pose.as_ref())?)
-        })?;
+        let labeled = self.with(py, |labeler| Ok(labeler.label_rows(rows, pose.as_ref())?))?;
         Ok((
             labeled.labels.into_pyarray(py).unbind(),
             labeled.confidences.into_pyarray(py).unbind(),
             labeled.up,
             labeled.up_source.to_string(),
             labeled.notices.iter().map(ToString::to_string).collect(),
+        ))
+    }
+
+    /// Whether every scan's objects are wanted.
+    #[getter]
+    fn tracks(&self) -> bool {
+        self.settings.instances
+    }
+
+    /// The latest scan's objects, and each point's id.
+    fn objects(&self, py: Python) -> PyResult<(Vec<ObjectFields>, Array<u32>)> {
+        let (objects, instances) =
+            self.with(py, |labeler| Ok((labeler.objects(), labeler.instances())))?;
+        let fields = |it: &Object| {
+            (
+                it.id,
+                it.label,
+                it.score,
+                it.center(),
+                it.size,
+                it.yaw(),
+                it.velocity,
+                it.is_seen,
+                it.pose,
+            )
+        };
+        Ok((
+            objects.iter().map(fields).collect(),
+            instances.into_pyarray(py).unbind(),
+        ))
+    }
+
+    /// The cells, their number along a side and their width, and the grid's pose.
+    fn grid(&self, py: Python) -> PyResult<(Array<i8>, usize, f64, Matrix)> {
+        let grid = self.with(py, |labeler| Ok(labeler.grid()))?;
+        Ok((
+            grid.cells.into_pyarray(py).unbind(),
+            grid.side,
+            grid.resolution,
+            grid.origin,
         ))
     }
 }
@@ -168,6 +228,7 @@ impl Labeler {
 pub struct BagOptions {
     cloud_topic: Option<String>,
     pose_topic: Option<String>,
+    outputs: Vec<String>,
     labeled_topic: Option<String>,
     labeled_only: bool,
     storage: Option<String>,
@@ -188,6 +249,11 @@ impl BagOptions {
                 pose_topic: self.pose_topic,
                 ..Reading::default()
             },
+            outputs: self
+                .outputs
+                .iter()
+                .map(|name| name.parse())
+                .collect::<Result<_>>()?,
             labeled_topic: self.labeled_topic,
             labeled_only: self.labeled_only,
             write: WriteOptions {

@@ -3,8 +3,10 @@
 mod clouds;
 mod deskewing;
 mod drivers;
+mod grid;
 mod labeler;
 mod malformed;
+mod objects;
 mod outputs;
 mod poses;
 mod rig;

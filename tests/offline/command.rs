@@ -208,10 +208,13 @@ fn one_scan_of_a_bag_is_drawn_by_its_number() {
         writer.write(topic, stamp as u64, &cdr).unwrap();
     }
     writer.finish().unwrap();
+    // `paper` finds no objects, whose boxes would depend on the scans before.
     let draw = |number| {
         spinlabel(
             folder.path(),
-            &["render", "drive", "--scan", number, "-o", "it.png"],
+            &[
+                "render", "drive", "--scan", number, "-o", "it.png", "--model", "paper",
+            ],
         )?;
         Ok::<_, String>(fs::read(folder.path().join("it.png")).unwrap())
     };

@@ -49,7 +49,7 @@ fn poses_are_the_lidars_and_go_by_frame_number() {
             (moved.coords - Vector3::new(3.0, 1.0, 2.0)).norm() < 1e-9,
             "{moved}"
         );
-        assert_eq!(last.stamp, 8_000_000_000);
+        assert_eq!(last.stamp, Some(8_000_000_000));
     }
 }
 
@@ -157,4 +157,50 @@ fn truth_comes_from_a_label_file_or_a_field() {
     assert_eq!(read_truth(&scan, &painted).unwrap().unwrap(), [40, 10]);
     fs::write(folder.path().join("labels/7.label"), [40, 0, 0, 0]).unwrap();
     assert_says(read_truth(&scan, &painted), "holds 1 labels");
+}
+
+#[test]
+fn ids_last_through_numbered_files_without_poses_whichever_are_written() {
+    use spinlabel::internals::formats::files::write_cloud;
+    use spinlabel::simulate::{Drive, Lidar, Scene};
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let scene = Scene::flat()
+        .wall([25.0, -20.0], [25.0, 20.0], 6.0)
+        .car([9.0, 6.0])
+        .car([5.0, -4.0])
+        .moving([15.0, 0.0]);
+    std::fs::create_dir(folder.join("in")).unwrap();
+    let mut truths = Vec::new();
+    for number in 0..7u8 {
+        let seen = Lidar::hdl32e().scan(&scene, &Drive::parked(1.7), 0.1 * f64::from(number));
+        write_cloud(&folder.join(format!("in/{number:06}.pcd")), &seen.cloud()).unwrap();
+        truths.push(seen.instances);
+    }
+    let arguments = [
+        "label",
+        "in",
+        "-o",
+        "out",
+        "--format",
+        "label",
+        "--objects",
+        "--every",
+        "6",
+    ];
+    crate::spinlabel(folder, &arguments).unwrap();
+    let ids = [0, 6].map(|number| {
+        let words = std::fs::read(folder.join(format!("out/{number:06}.label"))).unwrap();
+        [2, 3].map(|car| {
+            let own = words
+                .chunks(4)
+                .zip(&truths[number])
+                .filter(|(_, it)| **it == car);
+            own.map(|(word, _)| word[2]).max().unwrap()
+        })
+    });
+    assert!(
+        ids[0] == ids[1] && ids[0][0] != ids[0][1] && !ids[0].contains(&0),
+        "{ids:?}"
+    );
 }

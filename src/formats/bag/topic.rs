@@ -38,11 +38,15 @@ impl Definition {
 }
 
 impl Topic {
-    /// A ROS 2 topic of a type that spinlabel knows.
+    /// A ROS 2 topic of a type that spinlabel reads.
     pub fn new(name: &str, kind: Kind) -> Self {
+        Self::of_type(name, kind.type_name())
+    }
+
+    pub fn of_type(name: &str, type_name: &str) -> Self {
         Self {
             name: name.into(),
-            type_name: kind.type_name().into(),
+            type_name: type_name.into(),
             encoding: "cdr".into(),
             ..Self::default()
         }

@@ -5,6 +5,7 @@ mod encode;
 mod layout;
 mod narrow;
 mod times;
+mod tracks;
 
 use crate::method::scan::Scan;
 use crate::robot::stamp::Header;

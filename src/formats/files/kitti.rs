@@ -26,8 +26,8 @@ pub struct Member {
     /// Takes the lidar's frame into that of frame 0, which need not be level.
     /// Set by [`Sequence::open_with_poses`].
     pub pose: Option<Isometry3<f64>>,
-    /// Set by [`Sequence::open_with_poses`].
-    pub stamp: Stamp,
+    /// Set if the scans are those of one drive.
+    pub stamp: Option<Stamp>,
 }
 
 impl Sequence {
@@ -35,7 +35,7 @@ impl Sequence {
         let frame = |path| Member {
             path,
             pose: None,
-            stamp: 0,
+            stamp: None,
         };
         let frames = cloud_paths(path)?.into_iter().map(frame).collect();
         Ok(Self { frames })
@@ -45,8 +45,8 @@ impl Sequence {
     /// Line N of these belongs to the file numbered N, so frames may be missing.
     pub fn open_with_poses(path: &Path) -> Result<Self> {
         let mut sequence = Self::open(path)?;
-        let folder = sequence_folder(&sequence.frames[0].path).unwrap_or_else(|| path.into());
-        let (poses_path, times_path) = (folder.join("poses.txt"), folder.join("times.txt"));
+        let folder = sequence.folder(path);
+        let poses_path = folder.join("poses.txt");
         ensure!(
             poses_path.is_file(),
             "earlier scans can only be used with poses, and there is no {}",
@@ -54,24 +54,57 @@ impl Sequence {
         );
         let poses = read_lines(&poses_path, parse_pose)?;
         let lidar_to_camera = read_calibration(&folder.join("calib.txt"))?;
-        let times = times_path
-            .exists()
-            .then(|| read_lines(&times_path, parse_time));
-        let times = times.transpose()?;
+        sequence.read_times(&folder)?;
         for frame in &mut sequence.frames {
-            let name = frame.path.display();
-            let stem = frame.path.file_stem().and_then(|stem| stem.to_str());
-            let number: usize = (stem.and_then(|stem| stem.parse().ok()))
-                .with_context(|| format!("{name} is not named by a frame number"))?;
-            let lacks = |file: &Path| format!("{} has no line for {name}", file.display());
-            let camera = poses.get(number).with_context(|| lacks(&poses_path))?;
+            let camera = frame.line_of(&poses, &poses_path)?;
             frame.pose = Some(lidar_to_camera.inverse() * camera * lidar_to_camera);
-            frame.stamp = match &times {
-                Some(times) => *times.get(number).with_context(|| lacks(&times_path))?,
-                None => number as Stamp * FRAME_PERIOD,
-            };
         }
         Ok(sequence)
+    }
+
+    /// With the poses and times that there are. Files that are not numbered are no drive, and get none.
+    pub fn open_as_drive(path: &Path) -> Result<Self> {
+        let mut sequence = Self::open(path)?;
+        let folder = sequence.folder(path);
+        if sequence.frames.len() > 1 && sequence.frames.iter().all(|frame| frame.number().is_ok()) {
+            if folder.join("poses.txt").is_file() {
+                return Self::open_with_poses(path);
+            }
+            sequence.read_times(&folder)?;
+        }
+        Ok(sequence)
+    }
+
+    fn folder(&self, path: &Path) -> PathBuf {
+        sequence_folder(&self.frames[0].path).unwrap_or_else(|| path.into())
+    }
+
+    fn read_times(&mut self, folder: &Path) -> Result<()> {
+        let path = folder.join("times.txt");
+        let times = path
+            .exists()
+            .then(|| read_lines(&path, parse_time))
+            .transpose()?;
+        for frame in &mut self.frames {
+            frame.stamp = Some(match &times {
+                Some(times) => frame.line_of(times, &path)?,
+                None => (frame.number()? as Stamp).saturating_mul(FRAME_PERIOD),
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Member {
+    fn number(&self) -> Result<usize> {
+        let stem = self.path.file_stem().and_then(|stem| stem.to_str());
+        (stem.and_then(|stem| stem.parse().ok()))
+            .with_context(|| format!("{} is not named by a frame number", self.path.display()))
+    }
+
+    fn line_of<T: Copy>(&self, lines: &[T], file: &Path) -> Result<T> {
+        let lacks = || format!("{} has no line for {}", file.display(), self.path.display());
+        lines.get(self.number()?).copied().with_context(lacks)
     }
 }
 

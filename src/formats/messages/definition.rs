@@ -1,9 +1,64 @@
 //! Message definitions in the `ros2msg` form that MCAP files carry.
 
-use super::Kind;
-
 /// The fields of each type that is written, and of the types that those contain.
-const TYPES: [(&str, &str); 15] = [
+const TYPES: &[(&str, &str)] = &[
+    (
+        "vision_msgs/Detection3DArray",
+        "std_msgs/Header header, vision_msgs/Detection3D[] detections",
+    ),
+    (
+        "vision_msgs/Detection3D",
+        "std_msgs/Header header, vision_msgs/ObjectHypothesisWithPose[] results, \
+         vision_msgs/BoundingBox3D bbox, string id",
+    ),
+    (
+        "vision_msgs/ObjectHypothesisWithPose",
+        "vision_msgs/ObjectHypothesis hypothesis, geometry_msgs/PoseWithCovariance pose",
+    ),
+    (
+        "vision_msgs/ObjectHypothesis",
+        "string class_id, float64 score",
+    ),
+    (
+        "vision_msgs/BoundingBox3D",
+        "geometry_msgs/Pose center, geometry_msgs/Vector3 size",
+    ),
+    (
+        "nav_msgs/OccupancyGrid",
+        "std_msgs/Header header, nav_msgs/MapMetaData info, int8[] data",
+    ),
+    (
+        "nav_msgs/MapMetaData",
+        "builtin_interfaces/Time map_load_time, float32 resolution, uint32 width, uint32 height, \
+         geometry_msgs/Pose origin",
+    ),
+    (
+        "visualization_msgs/MarkerArray",
+        "visualization_msgs/Marker[] markers",
+    ),
+    (
+        "visualization_msgs/Marker",
+        "std_msgs/Header header, string ns, int32 id, int32 type, int32 action, \
+         geometry_msgs/Pose pose, geometry_msgs/Vector3 scale, std_msgs/ColorRGBA color, \
+         builtin_interfaces/Duration lifetime, bool frame_locked, geometry_msgs/Point[] points, \
+         std_msgs/ColorRGBA[] colors, string texture_resource, sensor_msgs/CompressedImage texture, \
+         visualization_msgs/UVCoordinate[] uv_coordinates, string text, string mesh_resource, \
+         visualization_msgs/MeshFile mesh_file, bool mesh_use_embedded_materials",
+    ),
+    ("visualization_msgs/UVCoordinate", "float32 u, float32 v"),
+    (
+        "visualization_msgs/MeshFile",
+        "string filename, uint8[] data",
+    ),
+    (
+        "sensor_msgs/CompressedImage",
+        "std_msgs/Header header, string format, uint8[] data",
+    ),
+    (
+        "std_msgs/ColorRGBA",
+        "float32 r, float32 g, float32 b, float32 a",
+    ),
+    ("builtin_interfaces/Duration", "int32 sec, uint32 nanosec"),
     (
         "sensor_msgs/PointCloud2",
         "std_msgs/Header header, uint32 height, uint32 width, sensor_msgs/PointField[] fields, \
@@ -61,11 +116,10 @@ const TYPES: [(&str, &str); 15] = [
     ("builtin_interfaces/Time", "int32 sec, uint32 nanosec"),
 ];
 
-/// The definition of a cloud, odometry or tf message, followed by those of its parts.
-/// It is empty for the kinds that are never encoded.
-pub fn definition(kind: Kind) -> String {
-    let root = TYPES.iter().find(|(name, _)| Kind::of(name) == Some(kind));
-    let mut needed = Vec::from_iter(root);
+/// The definition of a type that is written, followed by those of its parts.
+pub fn definition(type_name: &str) -> Option<String> {
+    let short = type_name.replace("/msg/", "/");
+    let mut needed = vec![TYPES.iter().find(|(name, _)| *name == short)?];
     let mut text = String::new();
     let mut written = 0;
     while let Some(&(name, fields)) = needed.get(written) {
@@ -80,5 +134,5 @@ pub fn definition(kind: Kind) -> String {
         }
         written += 1;
     }
-    text
+    Some(text)
 }

@@ -3,8 +3,8 @@
 use super::NANOSECONDS;
 use super::reader::CDR_PREAMBLE;
 use crate::formats::cloud::Cloud;
-use crate::robot::pose::{Pose, Transform};
-use crate::robot::stamp::Header;
+use crate::robot::pose::{Matrix, Pose, Transform, from_matrix};
+use crate::robot::stamp::{Header, Stamp};
 
 /// Writes a `sensor_msgs/msg/PointCloud2`.
 pub fn encode_cloud(cloud: &Cloud, buffer: &mut Vec<u8>) {
@@ -68,16 +68,16 @@ pub fn encode_transforms(transforms: &[Transform], buffer: &mut Vec<u8>) {
     }
 }
 
-struct Writer<'a>(&'a mut Vec<u8>);
+pub(super) struct Writer<'a>(&'a mut Vec<u8>);
 
 impl<'a> Writer<'a> {
-    fn new(buffer: &'a mut Vec<u8>) -> Self {
+    pub fn new(buffer: &'a mut Vec<u8>) -> Self {
         buffer.clear();
         buffer.extend(CDR_PREAMBLE);
         Self(buffer)
     }
 
-    fn bytes(&mut self, bytes: &[u8]) {
+    pub fn bytes(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
 
@@ -87,24 +87,40 @@ impl<'a> Writer<'a> {
         self.0.extend(numbers.flatten());
     }
 
-    fn u32s(&mut self, values: &[u32]) {
+    pub fn u32s(&mut self, values: &[u32]) {
         self.numbers(values.iter().map(|value| value.to_le_bytes()));
     }
 
-    fn f64s(&mut self, values: &[f64]) {
+    pub fn f64s(&mut self, values: &[f64]) {
         self.numbers(values.iter().map(|value| value.to_le_bytes()));
     }
 
-    fn string(&mut self, text: &str) {
+    pub fn string(&mut self, text: &str) {
         self.u32s(&[text.len() as u32 + 1]);
         self.bytes(text.as_bytes());
         self.bytes(&[0]);
     }
 
-    fn header(&mut self, header: &Header) {
-        let seconds = header.stamp.div_euclid(NANOSECONDS);
-        let nanoseconds = header.stamp.rem_euclid(NANOSECONDS);
-        self.u32s(&[seconds as u32, nanoseconds as u32]);
+    pub fn f32s(&mut self, values: &[f32]) {
+        self.numbers(values.iter().map(|value| value.to_le_bytes()));
+    }
+
+    /// A time or a duration.
+    pub fn time(&mut self, time: Stamp) {
+        self.u32s(&[
+            time.div_euclid(NANOSECONDS) as u32,
+            time.rem_euclid(NANOSECONDS) as u32,
+        ]);
+    }
+
+    pub fn pose(&mut self, &[x, y, z, _]: &Matrix) {
+        let pose = from_matrix([x, y, z]).unwrap_or_default();
+        self.f64s(pose.translation.vector.as_slice());
+        self.f64s(pose.rotation.coords.as_slice());
+    }
+
+    pub fn header(&mut self, header: &Header) {
+        self.time(header.stamp);
         self.string(&header.frame_id);
     }
 }

@@ -6,6 +6,7 @@ mod decode;
 mod definition;
 mod encode;
 mod reader;
+pub mod surroundings;
 #[cfg(test)]
 mod tests;
 

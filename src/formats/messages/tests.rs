@@ -153,7 +153,13 @@ fn a_definition_holds_each_of_its_parts_once() {
         (Kind::Odometry, 9),
         (Kind::TfMessage, 6),
     ] {
-        assert_eq!(definition(kind).matches("\nMSG: ").count(), parts);
+        assert_eq!(
+            definition(kind.type_name())
+                .unwrap()
+                .matches("\nMSG: ")
+                .count(),
+            parts
+        );
     }
 }
 

@@ -6,20 +6,21 @@ use crate::formats::files::resolve;
 use crate::formats::messages::{Kind, check_topic_name};
 use crate::jobs::Progress;
 use crate::jobs::engine::start;
-use crate::jobs::outputs::{Labeled, Part, encode_labeled};
+use crate::jobs::outputs::Labeled;
 use crate::jobs::replay::replay;
 use crate::jobs::setup::Setup;
 use crate::jobs::source::{Reading, Recording};
+use crate::jobs::topics::Output;
 use anyhow::{Result, bail, ensure};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
-const LABELED_TOPIC: &str = "/spinlabel/labeled";
-
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub reading: Reading,
+    /// None stands for the labeled cloud.
+    pub outputs: Vec<Output>,
     pub labeled_topic: Option<String>,
     /// Whether the original messages are left out.
     pub labeled_only: bool,
@@ -49,7 +50,7 @@ pub fn label(
             .topics
             .pose
             .map(|topic| bag.topics[topic].name.clone()),
-        labeled_topic: labeled_topic(bag, options)?,
+        labeled_topic: topic_name(Output::Labeled, options),
         damage: bag.damage.clone(),
         ..BagReport::default()
     };
@@ -57,7 +58,20 @@ pub fn label(
         true => vec![Route::Nowhere; bag.topics.len()],
         false => add_originals(&source, &mut writer, &mut report)?,
     };
-    let labeled_topic = writer.add(&Topic::new(&report.labeled_topic, Kind::PointCloud2))?;
+    let mut outputs = Vec::new();
+    for (_, output) in Output::ALL {
+        if options.outputs.contains(&output)
+            || options.outputs.is_empty() && output == Output::Labeled
+        {
+            let name = topic_name(output, options);
+            check_free(bag, &name, &report.topics, options)?;
+            outputs.push((
+                output,
+                writer.add(&Topic::of_type(&name, output.type_name()))?,
+            ));
+            report.topics.push(name);
+        }
+    }
 
     let (writer, total) = (Background::start(writer, routes.clone()), bag.count());
     let is_copied = |topic: usize| matches!(routes[topic], Route::Copy(_));
@@ -74,13 +88,13 @@ pub fn label(
                         .up_sources
                         .entry(engine.status().up_source.to_string())
                         .or_default() += 1;
-                    let (labeled, times) = (
+                    let (mut labeled, times) = (
                         Labeled::new(engine, &frame.cloud),
                         frame.times.expect("it is a message"),
                     );
-                    writer.write(labeled_topic, times, |cdr| {
-                        encode_labeled(&labeled, Part::All, cdr)
-                    })?;
+                    for &(output, topic) in &outputs {
+                        writer.write(topic, times, |cdr| output.encode(&mut labeled, cdr))?;
+                    }
                 }
                 Err(error) => source.reject(source.topics.cloud, error),
             }
@@ -132,20 +146,31 @@ fn protect(bag: &Bag, setup: &Setup, output: &Path) -> Result<()> {
     Ok(())
 }
 
-fn labeled_topic(bag: &Bag, options: &Options) -> Result<String> {
-    let name = options.labeled_topic.as_deref().unwrap_or(LABELED_TOPIC);
-    let name = name.strip_prefix('/').unwrap_or(name);
-    check_topic_name(&format!("/{name}"))?;
-    let is_taken = bag
-        .topics
-        .iter()
-        .any(|topic| topic.is_ros2() && topic.is_named(name));
+fn topic_name(output: Output, options: &Options) -> String {
+    match &options.labeled_topic {
+        Some(name) if output == Output::Labeled => {
+            format!("/{}", name.strip_prefix('/').unwrap_or(name))
+        }
+        _ => format!("/spinlabel/{}", output.name()),
+    }
+}
+
+fn check_free(bag: &Bag, name: &str, written: &[String], options: &Options) -> Result<()> {
+    check_topic_name(name)?;
+    ensure!(
+        written.iter().all(|other| other != name),
+        "two outputs would be written to {name}"
+    );
+    let is_taken = (bag.topics.iter()).any(|topic| topic.is_ros2() && topic.is_named(name));
+    let rename = match name == topic_name(Output::Labeled, options) {
+        true => "name another with --labeled-topic",
+        false => "drop it from --outputs",
+    };
     ensure!(
         options.labeled_only || !is_taken,
-        "the bag has a topic /{name} already; name another with --labeled-topic, \
-         or leave the original messages out with --labeled-only"
+        "the bag has a topic {name} already; {rename}, or leave the original messages out with --labeled-only"
     );
-    Ok(format!("/{name}"))
+    Ok(())
 }
 
 /// Routes every ROS 2 topic to the output. Of ROS 1 topics only tf is converted, which viewers

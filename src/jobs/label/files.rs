@@ -48,7 +48,13 @@ pub fn label(
         source.events(is_wanted),
         |mut frame, engine| {
             progress(frame.number as u64, source.scans())?;
-            if is_wanted(frame.number) {
+            if !is_wanted(frame.number) {
+                // The tracks go on through the scans that are not written.
+                engine
+                    .ok()
+                    .filter(|it| it.settings().instances)
+                    .map(Engine::instances);
+            } else {
                 let path = plan.path(frame.number);
                 let written = frame.explain(engine).and_then(|engine| {
                     write(&path, &mut frame, engine, options)
@@ -90,8 +96,8 @@ fn write(path: &Path, frame: &mut Frame, engine: &mut Engine, options: &Options)
     }
     match label_file(path) {
         Some(path) => {
+            let instances = engine.settings().instances.then(|| engine.instances());
             let labels = engine.labels();
-            let instances = engine.settings().instances.then(|| labels.instances());
             kitti::write_labels(
                 &path,
                 &labels.label,

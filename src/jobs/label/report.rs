@@ -11,6 +11,8 @@ pub struct BagReport {
     pub cloud_topic: String,
     pub pose_topic: Option<String>,
     pub labeled_topic: String,
+    /// All that spinlabel wrote.
+    pub topics: Vec<String>,
     /// Clouds that were labeled.
     pub scans: u64,
     /// Clouds that could not be labeled; a warning has the cause.
@@ -40,7 +42,7 @@ impl fmt::Display for BagReport {
             f,
             "Pose topic: {poses}. Scans by the source of their up-vector: {sources}."
         )?;
-        let (output, labeled, copied) = (&self.output, &self.labeled_topic, self.copied);
+        let (output, labeled, copied) = (&self.output, self.topics.join(", "), self.copied);
         write!(
             f,
             "Wrote {output}: {labeled} and {copied} original messages."

@@ -4,6 +4,7 @@ use super::camera::{Camera, Subject, View};
 use super::canvas::{Area, png, text};
 use crate::method::classes::Classes;
 use crate::method::scan::Scan;
+use crate::robot::objects::Object;
 use anyhow::{Result, ensure};
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
@@ -19,11 +20,13 @@ const LEGEND_ROW: u32 = 36;
 pub struct Labeling<'a> {
     pub title: &'a str,
     pub labels: &'a [u8],
+    /// In the scan's frame.
+    pub objects: &'a [Object],
 }
 
 /// Draws a level scan twice for each labeling. Several labelings stand side by side.
 pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Result<Vec<u8>> {
-    for Labeling { title, labels } in labelings {
+    for Labeling { title, labels, .. } in labelings {
         let (labels, points) = (labels.len(), scan.len());
         ensure!(
             labels == points,
@@ -58,6 +61,9 @@ pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Res
                     )
                 });
                 draw_points(&panel, &camera, scan, colors)?;
+                for object in labeling.objects {
+                    draw_object(&panel, &camera, object, classes.color(object.label))?;
+                }
                 match view {
                     View::Perspective => draw_caption(&panel, labeling.title, 0)?,
                     View::TopDown => draw_scale(&panel, camera.pixels_per_meter)?,
@@ -108,6 +114,43 @@ fn draw_points(
                 panel.draw_pixel((x as i32, y as i32), &color)?;
             }
         }
+    }
+    Ok(())
+}
+
+/// Its box, its id, and a line to where it will be in a second. Nothing is drawn past the panel's edge.
+fn draw_object(
+    panel: &Area,
+    camera: &Camera,
+    object: &Object,
+    [red, green, blue]: [u8; 3],
+) -> Result<()> {
+    let (width, height) = panel.dim_in_pixel();
+    let pixel = |point: [f64; 3]| {
+        let [right, down, _] = camera.project(point.map(|it| it as f32))?;
+        let (x, y) = (right + width as f32 / 2.0, down + height as f32 / 2.0);
+        ((0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y))
+            .then_some((x as i32, y as i32))
+    };
+    let center @ [x, y, z] = object.center();
+    let course = [
+        center,
+        [0, 1, 2].map(|axis| center[axis] + object.velocity[axis]),
+    ];
+    let edges = object
+        .edges()
+        .map(|edge| (edge, RGBColor(red, green, blue)));
+    for ([from, to], color) in edges.chain([(course, INK)]) {
+        if let (Some(from), Some(to)) = (pixel(from), pixel(to)) {
+            panel.draw(&PathElement::new([from, to], color))?;
+        }
+    }
+    if let Some((x, y)) = pixel([x, y, z + object.size[2] / 2.0]).filter(|(_, y)| *y > 24) {
+        panel.draw_text(
+            &object.id.to_string(),
+            &text(13, &INK, HPos::Center),
+            (x, y - 14),
+        )?;
     }
     Ok(())
 }

@@ -50,7 +50,7 @@ pub struct Frame {
 pub type Events<'a> = Box<dyn Iterator<Item = Result<Event<Frame>>> + 'a>;
 
 impl Source {
-    /// Also tells the settings which poses there are. Files need theirs for `history`.
+    /// Also tells the settings which poses there are. Files need theirs for `history`, and use them for `instances`.
     pub fn open(
         path: &Path,
         reading: &Reading,
@@ -65,6 +65,7 @@ impl Source {
         settings.pose_topic.clear();
         settings.fixed_frame.clear();
         let sequence = match settings.history {
+            0 if settings.instances => Sequence::open_as_drive(path)?,
             0 => Sequence::open(path)?,
             _ => Sequence::open_with_poses(path)?,
         };
@@ -78,7 +79,7 @@ impl Source {
         }
     }
 
-    /// All that bears on the scans whose number `is_wanted`. Files without poses have no bearing on
+    /// All that bears on the scans whose number `is_wanted`. Files that are no drive have no bearing on
     /// one another, so there the others are left out. Anywhere else they may change the labels.
     pub fn events<'a>(&'a self, is_wanted: impl Fn(usize) -> bool + 'a) -> Events<'a> {
         match self {
@@ -86,7 +87,7 @@ impl Source {
             Self::Files(sequence, columns) => {
                 let members = sequence.frames.iter().enumerate();
                 let needed = members
-                    .filter(move |(number, member)| member.pose.is_some() || is_wanted(*number));
+                    .filter(move |(number, member)| member.stamp.is_some() || is_wanted(*number));
                 Box::new(needed.map(|(number, member)| Ok(read(number, member, columns.as_ref()))))
             }
         }
@@ -99,7 +100,7 @@ fn read(number: usize, member: &Member, columns: Option<&Columns>) -> Event<Fram
     match CloudFile::read(&member.path, columns) {
         Ok(CloudFile { cloud, style }) => {
             (frame.cloud, frame.style) = (cloud, style);
-            frame.cloud.header.stamp = member.stamp;
+            frame.cloud.header.stamp = member.stamp.unwrap_or_default();
             Event::Scan(frame)
         }
         Err(error) => Event::Unreadable(frame, error),

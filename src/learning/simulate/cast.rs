@@ -18,6 +18,8 @@ pub struct Fan<'a> {
     beams: Vec<(f32, f32)>,
     slopes: Vec<f32>,
     max_range: f32,
+    /// Seconds for which things have moved.
+    pub time: f32,
     echoes: Vec<(Hit, Source)>,
 }
 
@@ -64,6 +66,7 @@ impl<'a> Fan<'a> {
             slopes: beams.iter().map(|(sin, cos)| sin / cos).collect(),
             beams,
             max_range,
+            time: 0.0,
             echoes: Vec::new(),
         }
     }
@@ -105,6 +108,10 @@ impl<'a> Fan<'a> {
         self.echoes.resize(self.beams.len(), miss);
         for index in 0..self.objects.len() {
             let (instance, object) = self.objects[index];
+            let plane = &Plane {
+                origin: plane.origin - object.velocity * self.time,
+                ..*plane
+            };
             let offset = object.center - plane.origin;
             if offset.dot(&plane.normal).abs() < object.radius
                 && offset.dot(&plane.ahead) > -object.radius

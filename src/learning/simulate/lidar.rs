@@ -182,6 +182,7 @@ impl Lidar {
             let phase = firing as f32 / self.firings as f32 - 1.0;
             let (left, ahead) = (-TAU * (phase + 0.5)).sin_cos();
             let pose = drive.isometry(time + f64::from(phase * PERIOD)).cast();
+            fan.time = time as f32 + phase * PERIOD;
             let lift = match self.wander {
                 0.0 => 0.0,
                 degrees => dice.within(degrees.to_radians()),

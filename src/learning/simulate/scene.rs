@@ -22,6 +22,8 @@ pub(super) struct Object {
     pub center: Vec3,
     pub radius: f32,
     pub solids: Vec<Solid>,
+    /// In meters per second. It is where it was put at time 0.
+    pub velocity: Vec3,
 }
 
 impl Scene {
@@ -99,6 +101,14 @@ impl Scene {
         self
     }
 
+    /// Has what was added last glide on, at these meters per second, from its place at time 0.
+    pub fn moving(mut self, [x, y]: [f32; 2]) -> Self {
+        if let Some(object) = self.objects.last_mut() {
+            object.velocity = Vec3::new(x, y, 0.0);
+        }
+        self
+    }
+
     pub fn ground_height(&self, [x, y]: [f32; 2]) -> f32 {
         self.terrain.height(x, y)
     }
@@ -136,6 +146,7 @@ impl Scene {
             center,
             radius: solids.iter().map(reach).fold(0.0, f32::max),
             solids,
+            velocity: Vec3::zeros(),
         });
     }
 }

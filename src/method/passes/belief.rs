@@ -20,8 +20,10 @@ impl From<Id<Fine>> for Id<Site> {
 pub struct Ruling {
     pub label: u8,
     pub confidence: f32,
-    /// The number of its object, from 1; 0 for none.
-    pub instance: u32,
+    /// The number, from 1, of the object or of the small blob that it is part of; 0 for none.
+    pub thing: u32,
+    /// The probability that this is one whole thing of its label.
+    pub wholeness: f32,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,9 +1,10 @@
 //! From class probabilities at sites to a label for every point.
 
-use super::belief::{Belief, Site};
+use super::belief::{Belief, Ruling, Site};
 use super::outputs::{OutputSet, Outputs};
 use crate::method::classes::{Classes, UNLABELED};
 use crate::method::classify::GROUP;
+use crate::method::describe::pyramid::Center;
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
 use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some};
@@ -23,6 +24,14 @@ struct Choice {
     share: f32,
     /// Unlabeled if every class is ground.
     other: u32,
+}
+
+pub struct Voxel<'a> {
+    pub center: &'a Center,
+    pub ruling: &'a Ruling,
+    /// Of its points that are not ground.
+    pub label: u8,
+    pub is_obstacle: bool,
 }
 
 /// One entry per point of the scan.
@@ -48,20 +57,22 @@ impl Labels {
             })
     }
 
-    /// For each point, the number of the vehicle, person or bicycle that it is part of, or 0.
-    /// The numbers count from 1 in each scan.
-    pub fn instances(&self) -> Vec<u32> {
-        let instance = |(&label, site): (&u8, &Id<Site>)| {
-            let ruling = self.belief.rulings.get(site.index());
-            ruling
-                .filter(|it| it.label == label)
-                .map_or(0, |it| it.instance)
-        };
-        self.label
-            .iter()
-            .zip(&self.belief.site_of_point)
-            .map(instance)
-            .collect()
+    /// For each point, the number of its [thing](Ruling::thing) in this scan, or 0.
+    pub(crate) fn things(&self) -> impl Iterator<Item = u32> {
+        let ruling = |site: &Id<Site>| self.belief.rulings.get(site.index());
+        (self.belief.site_of_point.iter()).map(move |site| ruling(site).map_or(0, |it| it.thing))
+    }
+
+    /// None for the paper's method.
+    pub(crate) fn voxels(&self) -> impl Iterator<Item = Voxel<'_>> {
+        let Belief { sites, rulings, .. } = &self.belief;
+        (sites.iter().zip(rulings).zip(&self.choices)).map(|((center, ruling), choice)| Voxel {
+            center,
+            ruling,
+            label: choice.other as u8,
+            // Noise has a ruling, and is no thing.
+            is_obstacle: (choice.ground < 0.5) & ((ruling.label == UNLABELED) | (ruling.thing > 0)),
+        })
     }
 
     /// Labels every point from its site. Ground must outweigh all other classes together.

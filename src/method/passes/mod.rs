@@ -6,4 +6,4 @@ mod labels;
 pub mod outputs;
 pub mod paper;
 
-pub use labels::Labels;
+pub use labels::{Labels, Voxel};

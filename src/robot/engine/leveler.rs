@@ -21,7 +21,9 @@ pub(super) struct Leveler {
     pub scan: Scan,
     pub placement: Placement,
     /// Takes the cloud's coordinates to the scan's.
-    from_cloud: Isometry3<f64>,
+    pub from_cloud: Isometry3<f64>,
+    /// Turns the frame of the sweeps' own places z up.
+    upright: Option<UnitQuaternion<f64>>,
     origin: Vector3<f64>,
     times: PointTimes,
     /// Once the times were looked for: whether they are of use, or why not.
@@ -49,7 +51,7 @@ impl Leveler {
     }
 
     pub fn forget(&mut self) {
-        self.contradiction = None;
+        (self.contradiction, self.upright) = (None, None);
     }
 
     /// The stamp of the scan's last point, up to which poses are needed.
@@ -128,7 +130,11 @@ impl Leveler {
             .inverse_transform_vector(&Vector3::z())
             .into();
         if let Some(place) = sweep.place {
-            self.placement.pose = place * self.from_cloud.inverse();
+            let pose = place * self.from_cloud.inverse();
+            let upright = self
+                .upright
+                .get_or_insert_with(|| leveling(&(pose * Vector3::z())));
+            self.placement.pose = *upright * pose;
             self.placement.known = Known::Pose("map".into());
         }
     }

@@ -1,11 +1,13 @@
-//! What is kept from scan to scan: their chain of poses, the history and the registered window.
+//! What is kept from scan to scan: their chain of poses, the history, the registered window, the
+//! tracks and the height map.
 
 use super::leveler::Leveler;
 use super::notices::{Notices, Problem};
+use super::surroundings::{Anchor, Surroundings};
 use crate::method::classes::Classes;
 use crate::method::history::History;
 use crate::method::passes::Labels;
-use crate::robot::odometry::{Odometry, Step};
+use crate::robot::odometry::{Known, Odometry, Step};
 use crate::robot::settings::Settings;
 use crate::robot::window::Window;
 
@@ -15,6 +17,7 @@ pub(super) struct Memory {
     /// The chain of poses that the history's scans belong to.
     history_chain: u64,
     pub window: Window,
+    pub surroundings: Surroundings,
     /// The current scan's place, once something has needed it.
     step: Option<Step>,
     is_in_window: bool,
@@ -27,6 +30,7 @@ impl Memory {
             history: History::new(settings.history),
             history_chain: 0,
             window: Window::default(),
+            surroundings: Surroundings::default(),
             step: None,
             is_in_window: false,
         }
@@ -34,10 +38,13 @@ impl Memory {
 
     pub fn begin_scan(&mut self) {
         (self.step, self.is_in_window) = (None, false);
+        let Surroundings { tracker, map } = &mut self.surroundings;
+        (tracker.has_latest, map.has_latest) = (false, false);
     }
 
     pub fn forget(&mut self) {
         self.odometry.reset();
+        self.surroundings = Surroundings::default();
     }
 
     /// Places the current scan among the earlier ones, unless that is done.
@@ -49,6 +56,23 @@ impl Memory {
             if self.step.insert(step).is_degenerate {
                 notices.raise(Problem::Degenerate);
             }
+        }
+    }
+
+    /// Where the INS says that the scan is. Only if that gives no position is it matched.
+    pub fn anchor(&mut self, leveler: &Leveler, matching: bool, notices: &mut Notices) -> Anchor {
+        let placement = &leveler.placement;
+        let (pose, number) = match placement.known {
+            Known::Pose(_) => (placement.pose, placement.epoch),
+            _ => {
+                self.place(leveler, matching, notices);
+                let step = self.step.expect("the scan was placed");
+                (step.pose, step.chain)
+            }
+        };
+        Anchor {
+            pose,
+            frame: (placement.known.clone(), number),
         }
     }
 

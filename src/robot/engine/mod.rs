@@ -9,8 +9,12 @@ mod memory;
 mod notices;
 mod queue;
 mod status;
+mod surroundings;
 
+use super::grid::{Grid, HeightMap};
 use super::locate::Locator;
+use super::objects::{Object, Tracker};
+use super::odometry::Known;
 use super::pose::{Convention, Pose, Transform};
 use super::settings::Settings;
 use super::stamp::{Header, Stamp, after, seconds};
@@ -18,6 +22,7 @@ use super::sweep::Sweep;
 use super::window::Entry;
 use crate::method::classes::{Classes, UNLABELED};
 use crate::method::extent;
+use crate::method::level::Isometry;
 use crate::method::model::Model;
 use crate::method::passes::Labels;
 use crate::method::scan::Scan;
@@ -32,9 +37,20 @@ pub use queue::{MAX_QUEUE, Queue};
 pub use status::{Notice, Status, UpSource};
 use std::sync::Arc;
 use std::time::Duration;
+use surroundings::Anchor;
 
 /// A stream of poses that is this many seconds later than `pose_wait` allows has stopped.
 const SILENCE: f64 = 0.5;
+
+/// What to give objects and the grid in.
+#[derive(Clone, Copy)]
+pub enum Frame {
+    /// The [fixed frame](Engine::fixed_frame), or else the cloud's.
+    Fixed,
+    Cloud,
+    /// That of the [level scan](Engine::level_scan).
+    Level,
+}
 
 pub struct Engine {
     settings: Settings,
@@ -120,8 +136,9 @@ impl Engine {
 
     /// Labels a sweep at once, with the poses there are.
     pub fn label(&mut self, sweep: Sweep) -> Result<()> {
-        self.decode(sweep)?;
-        self.run(sweep, false)
+        let outcome = self.decode(sweep).and_then(|()| self.run(sweep, false));
+        // Or else the objects and the grid would take this scan with the labels of the last.
+        outcome.inspect_err(|_| (self.leveler.scan, self.labels) = Default::default())
     }
 
     /// The labels of the latest sweep.
@@ -145,6 +162,88 @@ impl Engine {
         memory.place(leveler, settings.scan_matching, &mut self.notices);
         memory.register(leveler, &self.labels, settings.window);
         memory.window.scans(&leveler.placement)
+    }
+
+    /// Its objects, followed from the earlier sweeps for which they were asked.
+    pub fn objects(&mut self, frame: Frame) -> Vec<Object> {
+        let to_frame = self.transform_into(frame);
+        self.track().objects(&to_frame)
+    }
+
+    /// For each of its points, the id of its object, or 0.
+    pub fn instances(&mut self) -> Vec<u32> {
+        self.track();
+        (self.memory.surroundings.tracker.kept).instances(&self.labels, self.classes())
+    }
+
+    /// Adds it to the height map, and returns where the robot can drive.
+    pub fn grid(&mut self, frame: Frame) -> Grid {
+        let (anchor, to_frame) = (self.anchor(), self.transform_into(frame));
+        let map = &mut self.memory.surroundings.map;
+        let is_due = !map.has_latest;
+        if map.begin(&anchor) {
+            map.kept = None;
+        }
+        let map = map
+            .kept
+            .get_or_insert_with(|| HeightMap::new(&self.settings));
+        if is_due {
+            let classes = &self.segmenter.model().classes;
+            map.add(
+                &self.leveler.scan,
+                &self.labels.label,
+                classes,
+                &anchor.pose,
+            );
+            self.stopwatch.lap("grid");
+        }
+        map.grid(&to_frame)
+    }
+
+    /// The frame that the INS gives its position in, if it does.
+    pub fn fixed_frame(&self) -> Option<&str> {
+        match &self.leveler.placement.known {
+            Known::Pose(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    fn track(&mut self) -> &Tracker {
+        let anchor = self.anchor();
+        let tracker = &mut self.memory.surroundings.tracker;
+        if !tracker.has_latest {
+            if tracker.begin(&anchor) {
+                tracker.kept.lose_all();
+            }
+            let (classes, stamp) = (
+                &self.segmenter.model().classes,
+                self.leveler.placement.stamp,
+            );
+            tracker.kept.add(&self.labels, classes, stamp, &anchor.pose);
+            self.stopwatch.lap("tracking");
+        }
+        &tracker.kept
+    }
+
+    fn anchor(&mut self) -> Anchor {
+        self.stopwatch.resume();
+        let anchor = self.memory.anchor(
+            &self.leveler,
+            self.settings.scan_matching,
+            &mut self.notices,
+        );
+        self.stopwatch.lap("scan matching");
+        anchor
+    }
+
+    /// From the anchor's frame.
+    fn transform_into(&mut self, frame: Frame) -> Isometry {
+        let from_cloud = self.anchor().pose * self.leveler.from_cloud;
+        match frame {
+            Frame::Fixed if self.fixed_frame().is_some() => Isometry::identity(),
+            Frame::Level => self.leveler.from_cloud * from_cloud.inverse(),
+            Frame::Fixed | Frame::Cloud => from_cloud.inverse(),
+        }
     }
 
     pub fn status(&self) -> Status {

@@ -4,6 +4,7 @@ use super::options::{BinOptions, Options, Printing};
 use super::progress::watch;
 use crate::jobs::bench::bench;
 use crate::jobs::source::Reading;
+use crate::jobs::topics::Output;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -11,9 +12,12 @@ use std::path::PathBuf;
 pub struct Args {
     /// A bag, a cloud file, a folder of them, or a KITTI sequence
     input: PathBuf,
-    /// How many scans to time, going round the input as often as needed
+    /// How many scans to time, going through the input as often as needed
     #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
     scans: u32,
+    /// Also time these of the node's outputs, such as labeled,objects,grid
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
+    outputs: Vec<Output>,
     /// A bag's PointCloud2 topic [default: the only one]
     #[arg(long, value_name = "TOPIC")]
     cloud_topic: Option<String>,
@@ -33,7 +37,14 @@ pub fn run(args: Args) -> Result<()> {
         bin_fields: args.bin.bin_fields,
     };
     let timing = watch("Timing", |progress| {
-        bench(&args.input, reading, settings, scans, progress)
+        bench(
+            &args.input,
+            reading,
+            settings,
+            scans,
+            &args.outputs,
+            progress,
+        )
     })?;
     args.printing.show(&timing, &timing)
 }

@@ -10,6 +10,7 @@ use crate::formats::files::{
 };
 use crate::jobs::label;
 use crate::jobs::setup::Setup;
+use crate::jobs::topics::Output;
 use anyhow::{Result, bail, ensure};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -26,7 +27,7 @@ pub struct Args {
     /// Replace an existing bag, clouds taken from one, or clouds and labels that are not spinlabel's
     #[arg(long)]
     force: bool,
-    /// Number each vehicle, person and bicycle: in the field `instance`, or a .label file's upper bits
+    /// Give each point its tracked object's id: in the field `instance`, or a .label file's upper bits
     #[arg(long)]
     objects: bool,
     #[command(flatten)]
@@ -36,6 +37,15 @@ pub struct Args {
     #[command(flatten)]
     reading: ReadingOptions,
 
+    /// Which of the node's outputs to write, as /spinlabel/NAME: labeled, ground, obstacles, objects,
+    /// tracks, markers, grid, registered, autoware [default: labeled]
+    #[arg(
+        long,
+        help_heading = "Bags",
+        value_delimiter = ',',
+        value_name = "NAME,..."
+    )]
+    outputs: Vec<Output>,
     /// The topic of the labeled clouds [default: /spinlabel/labeled]
     #[arg(long, help_heading = "Bags", value_name = "TOPIC")]
     labeled_topic: Option<String>,
@@ -73,6 +83,7 @@ fn to_bag(args: Args, setup: Setup) -> Result<()> {
     );
     let options = label::bag::Options {
         reading: args.reading.into(),
+        outputs: args.outputs,
         labeled_topic: args.labeled_topic,
         labeled_only: args.labeled_only,
         write: WriteOptions {
@@ -89,8 +100,8 @@ fn to_bag(args: Args, setup: Setup) -> Result<()> {
 
 fn to_files(args: Args, setup: Setup) -> Result<()> {
     ensure!(
-        args.storage.is_none() && args.labeled_topic.is_none(),
-        "--storage and --labeled-topic are for writing a bag, and this writes files"
+        args.storage.is_none() && args.labeled_topic.is_none() && args.outputs.is_empty(),
+        "--outputs, --storage and --labeled-topic are for writing a bag, and this writes files"
     );
     let options = label::files::Options {
         reading: args.reading.into(),

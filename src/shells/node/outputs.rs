@@ -1,60 +1,53 @@
-//! The published clouds. Each is built only while it has a subscriber.
+//! What the node publishes. Each output is built only while it has a subscriber.
 
 use super::legend::Legend;
-use crate::formats::messages::{Kind, encode_cloud};
-use crate::jobs::outputs::{Labeled, Part, encode_labeled};
+use crate::jobs::outputs::Labeled;
+use crate::jobs::topics::Output;
 use anyhow::{Context, Result};
 use r2r::{Node, PublisherUntyped, QosProfile};
 
 /// Reliable, because rviz subscribes so. A subscriber that is further behind loses the oldest.
 const QOS: QosProfile = QosProfile::default().keep_last(5);
-
-type Encode = fn(&mut Labeled, &mut Vec<u8>);
-
-/// The most urgent first.
-const TOPICS: [(&str, Encode); 5] = [
-    ("~/obstacles", |scan, cdr| {
-        encode_labeled(scan, Part::Obstacles, cdr)
-    }),
-    ("~/labeled", |scan, cdr| {
-        encode_labeled(scan, Part::All, cdr)
-    }),
-    ("~/ground", |scan, cdr| {
-        encode_labeled(scan, Part::Ground, cdr)
-    }),
-    ("~/autoware", |scan, cdr| {
-        encode_cloud(&scan.autoware(), cdr)
-    }),
-    ("~/registered", |scan, cdr| {
-        encode_cloud(&scan.registered(), cdr)
-    }),
-];
+/// Nav2 subscribes to a map so.
+const GRID_QOS: QosProfile = QosProfile::default().keep_last(1).transient_local();
 
 pub struct Outputs {
     pub legend: Legend,
-    publishers: Vec<PublisherUntyped>,
+    publishers: Vec<(Output, PublisherUntyped)>,
     bytes: Vec<u8>,
 }
 
 impl Outputs {
     pub fn new(node: &mut Node) -> Result<Self> {
-        let cloud_type = Kind::PointCloud2.type_name();
-        let publishers = TOPICS
-            .iter()
-            .map(|(topic, _)| node.create_publisher_untyped(topic, cloud_type, QOS));
+        let mut publishers = Vec::new();
+        for (name, output) in Output::ALL {
+            let qos = if output == Output::Grid {
+                GRID_QOS
+            } else {
+                QOS
+            };
+            match node.create_publisher_untyped(&format!("~/{name}"), output.type_name(), qos) {
+                Err(r2r::Error::InvalidMessageType { .. }) if output == Output::Objects => {
+                    tracing::warn!(
+                        "there is no ~/objects, as vision_msgs was not installed when this was built; ~/tracks has the same objects"
+                    )
+                }
+                publisher => publishers.push((output, publisher?)),
+            }
+        }
         Ok(Self {
-            publishers: publishers.collect::<Result<_, _>>()?,
+            publishers,
             legend: Legend::new(node)?,
             bytes: Vec::new(),
         })
     }
 
     pub fn publish(&mut self, mut scan: Labeled) -> Result<()> {
-        for (publisher, (topic, encode)) in self.publishers.iter().zip(TOPICS) {
+        for (output, publisher) in &self.publishers {
             if publisher.get_inter_process_subscription_count()? > 0 {
-                encode(&mut scan, &mut self.bytes);
+                output.encode(&mut scan, &mut self.bytes);
                 let published = publisher.publish_raw(&self.bytes);
-                published.with_context(|| format!("cannot publish {topic}"))?;
+                published.with_context(|| format!("cannot publish ~/{}", output.name()))?;
             }
         }
         self.legend.show_in(&scan.header().frame_id);

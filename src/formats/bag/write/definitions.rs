@@ -3,16 +3,12 @@
 
 use crate::formats::bag::topic::Definition;
 use crate::formats::capped::read_text;
-use crate::formats::messages::{
-    Kind, {self},
-};
+use crate::formats::messages;
 use std::sync::Arc;
 
 /// The built-in definition, or else one from the `.msg` files of a sourced ROS 2.
 pub fn find(type_name: &str) -> Option<Arc<Definition>> {
-    let text = Kind::of(type_name)
-        .map(messages::definition)
-        .or_else(|| installed(type_name))?;
+    let text = messages::definition(type_name).or_else(|| installed(type_name))?;
     Definition::new("ros2msg", text.as_bytes())
 }
 

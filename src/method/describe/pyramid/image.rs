@@ -5,9 +5,9 @@
 
 use super::moments::G;
 use crate::method::scan::Scan;
-use crate::method::simd::{LANES, load_padded};
+use crate::method::simd::{LANES, load_padded, whole};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, u16x32, u32x16};
+use fearless_simd::{f32x16, u16x32, u32x16};
 
 /// Pixels are about 0.14° wide and 0.2° high, so that few hold two returns.
 pub const COLUMNS: usize = 2560;
@@ -95,11 +95,6 @@ pub fn project<S: Simd>(simd: S, scan: &Scan, first: usize) -> (u32x16<S>, u32x1
         whole(is_valid.select(turn * (COLUMNS as f32 / 4.0 - 0.01), zero)),
         whole(is_valid.select(range * STEPS_PER_METER, zero)),
     )
-}
-
-#[inline(always)]
-fn whole<S: Simd>(values: f32x16<S>) -> u32x16<S> {
-    values.to_int::<i32x16<S>>().cast_unsigned()
 }
 
 #[inline(always)]

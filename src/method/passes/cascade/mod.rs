@@ -86,8 +86,9 @@ impl Cascade {
         if let Some(classifier) = &self.objects {
             objects.propose(workers, classes, scan, pyramid, &fine.context, belief);
             objects.classify(workers, classes, pyramid, &fine.context, classifier, belief);
-            stopwatch.lap("objects");
         }
+        objects::number_blobs(&fine.context, belief);
+        stopwatch.lap("objects");
     }
 
     /// The coarse pass and the fine ones.

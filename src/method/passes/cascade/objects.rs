@@ -23,8 +23,6 @@ pub const NEITHER: usize = 5;
 
 /// A candidate that is this likely one of the [`WHOLES`] gets its label.
 const CERTAINTY: [f32; 3] = [0.3, 0.45, 0.45];
-/// One that is this likely is an instance too.
-const INSTANCE: f32 = 0.45;
 /// What is left of the odds of a vehicle, and of a person, where too little stands to be judged.
 const UNJUDGED: [f32; 2] = [0.3, 0.01];
 /// A cluster's votes count in full once its odds, times this, are even. Nearly all real people
@@ -130,6 +128,7 @@ impl ObjectPass {
                 rank,
                 id,
                 labels[best]?,
+                verdict[best],
                 verdict[best] + verdict[some],
             ))
         };
@@ -142,9 +141,9 @@ impl ObjectPass {
             .collect();
         wholes.sort_by(|a, b| b.0.total_cmp(&a.0));
 
-        let (candidates, mut instance) = (&self.candidates, 0);
+        let (candidates, mut thing) = (&self.candidates, 0);
         refill(&mut self.is_taken, candidates.posts.len(), false);
-        for (_, id, label, confidence) in wholes {
+        for (_, id, label, wholeness, confidence) in wholes {
             let stacks = candidates.stacks_of(&candidates.all[id]);
             let taken = stacks.iter().filter(|&&stack| self.is_taken[stack]);
             if taken
@@ -154,10 +153,7 @@ impl ObjectPass {
             {
                 continue;
             }
-            let is_one = self.verdicts[id.index()][..WHOLES.len()]
-                .iter()
-                .any(|&whole| whole > INSTANCE);
-            instance += u32::from(is_one);
+            thing += 1;
             for &stack in stacks
                 .iter()
                 .filter(|&&stack| !std::mem::replace(&mut self.is_taken[stack], true))
@@ -171,7 +167,8 @@ impl ObjectPass {
                         *ruling = Ruling {
                             label,
                             confidence: confidence.min(1.0),
-                            instance: instance * u32::from(is_one),
+                            thing,
+                            wholeness,
                         };
                     }
                 }
@@ -205,5 +202,23 @@ impl ObjectPass {
                 }
             }
         }
+    }
+}
+
+/// Numbers the small blobs that are part of no object, as one of them may move.
+pub fn number_blobs(context: &Context, belief: &mut Belief) {
+    /// In meters.
+    const MAX_LENGTH: f32 = 6.0;
+    let first = 1 + belief.rulings.iter().map(|it| it.thing).max().unwrap_or(0);
+    for (stacked, &voxel) in context.stacks.voxels.iter().zip(&*context.open.voxels) {
+        let (ruling, blob) = (
+            &mut belief.rulings[voxel.index()],
+            context.objects.blob_of[stacked.stack],
+        );
+        let is_loose = (ruling.label == UNLABELED)
+            & stacked.stands
+            & (context.objects.blobs[blob].length < MAX_LENGTH);
+        ruling.thing =
+            std::hint::select_unpredictable(is_loose, first + blob.index() as u32, ruling.thing);
     }
 }

@@ -53,7 +53,7 @@ impl SpeckPass {
                 belief.rulings[voxel.index()] = Ruling {
                     label,
                     confidence: verdict[NOISE],
-                    instance: 0,
+                    ..Ruling::default()
                 };
             }
         }

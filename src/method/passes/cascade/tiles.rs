@@ -74,7 +74,7 @@ pub fn infer(
         Belief::default(),
         Vec::new(),
     );
-    let mut instances = 0;
+    let mut things = 0;
     while let Some(tile) = tiles.pop() {
         let pyramid = &mut workspace.pyramid;
         let points = scan.select(&tile.points);
@@ -90,14 +90,10 @@ pub fn infer(
         (pyramid.floor, pyramid.points_inside) = (floor.clone(), points_inside);
         stopwatch.lap("voxelize");
         cascade.classify(workers, classes, &points, workspace, &mut local, stopwatch);
-        let earlier = instances;
-        for ruling in local
-            .rulings
-            .iter_mut()
-            .filter(|ruling| ruling.instance > 0)
-        {
-            ruling.instance += earlier;
-            instances = instances.max(ruling.instance);
+        let earlier = things;
+        for ruling in local.rulings.iter_mut().filter(|ruling| ruling.thing > 0) {
+            ruling.thing += earlier;
+            things = things.max(ruling.thing);
         }
 
         refill(&mut sites, local.sites.len(), None);
