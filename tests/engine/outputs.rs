@@ -25,6 +25,11 @@ fn bits(cloud: &Cloud, name: &str) -> Vec<u64> {
         .collect()
 }
 
+fn noise_points(labels: &spinlabel::engine::Labels) -> usize {
+    let is_noise = |label: &&u8| **label == spinlabel::simulate::NOISE;
+    labels.label.iter().filter(is_noise).count()
+}
+
 #[test]
 fn the_labeled_cloud_keeps_shape_order_and_every_field_and_suits_rviz() {
     let seen = scan(&yard(), &leaning(5.0, 5.0), 0.0);
@@ -114,13 +119,9 @@ fn every_measured_point_is_ground_an_obstacle_or_noise() {
         let labeled = engine.label(&cloud).unwrap();
         let (ground, obstacles) = (labeled.ground(), labeled.obstacles());
         assert_eq!(labeled.cloud().len(), scan.len());
-        let noise = labeled
-            .labels()
-            .label
-            .iter()
-            .filter(|&&label| label == spinlabel::simulate::NOISE);
+        let noise = noise_points(labeled.labels());
         assert_eq!(
-            ground.len() + obstacles.len() + noise.count(),
+            ground.len() + obstacles.len() + noise,
             scan.x.iter().filter(|x| !x.is_nan()).count()
         );
         assert!(
@@ -174,13 +175,9 @@ fn the_robot_s_body_is_in_neither_half() {
     });
     let cloud = Cloud::from_scan(&scan);
     let labeled = engine.label(&cloud).unwrap();
-    let noise = labeled
-        .labels()
-        .label
-        .iter()
-        .filter(|&&label| label == spinlabel::simulate::NOISE);
+    let noise = noise_points(labeled.labels());
     assert_eq!(
-        labeled.ground().len() + labeled.obstacles().len() + noise.count(),
+        labeled.ground().len() + labeled.obstacles().len() + noise,
         outside
     );
     assert_eq!(labeled.labels().label.last(), Some(&0));

@@ -115,47 +115,16 @@ fn stage(
         0.0,
         dice.within((half_width - if is_robot { 0.0 } else { 2.3 }).max(0.0)),
     ];
+    let mut litter =
+        |[least, most]: [u32; 2], ranges, thing: fn(&mut Dice) -> _, dice: &mut Dice| {
+            strew(&mut scene, at, dice.count(least, most), ranges, thing, dice)
+        };
     match (place, is_robot) {
-        (Place::Indoors, _) => strew(
-            &mut scene,
-            at,
-            dice.count(0, 5),
-            [0.7, 5.0],
-            clutter::in_the_way,
-            dice,
-        ),
-        (_, true) => strew(
-            &mut scene,
-            at,
-            dice.count(0, 14),
-            [0.8, 15.0],
-            clutter::in_the_way,
-            dice,
-        ),
-        _ if is_bare => strew(
-            &mut scene,
-            at,
-            dice.count(1, 4),
-            [3.0, 12.0],
-            clutter::platform,
-            dice,
-        ),
-        _ if dice.chance(0.4) => strew(
-            &mut scene,
-            at,
-            dice.count(2, 8),
-            [3.0, 20.0],
-            clutter::pallet,
-            dice,
-        ),
-        _ if dice.chance(0.2) => strew(
-            &mut scene,
-            at,
-            dice.count(1, 5),
-            [3.0, 20.0],
-            clutter::in_the_way,
-            dice,
-        ),
+        (Place::Indoors, _) => litter([0, 5], [0.7, 5.0], clutter::in_the_way, dice),
+        (_, true) => litter([0, 14], [0.8, 15.0], clutter::in_the_way, dice),
+        _ if is_bare => litter([1, 4], [3.0, 12.0], clutter::platform, dice),
+        _ if dice.chance(0.4) => litter([2, 8], [3.0, 20.0], clutter::pallet, dice),
+        _ if dice.chance(0.2) => litter([1, 5], [3.0, 20.0], clutter::in_the_way, dice),
         _ => {}
     }
     if is_robot && place != Place::Indoors {

@@ -1,7 +1,9 @@
 //! What is remembered of each cell, and whether that lets the robot through.
 
+use super::heights::{Span, millimeters};
 use super::profile::Profile;
 use super::rays::Rays;
+use super::roll::roll;
 use super::{Grid, Limits};
 use crate::method::level::Vector;
 use nalgebra::Vector3;
@@ -14,48 +16,6 @@ const MAX_EVIDENCE: u8 = 3;
 const STEP_REACH: f32 = 0.31;
 /// In meters. Heights count from a base that stays this near the lidar, so that they fit their words.
 const MAX_CLIMB: f64 = 4.0;
-
-#[inline(always)]
-pub fn millimeters(meters: f32) -> i16 {
-    (meters * 1e3) as i16
-}
-
-#[inline(always)]
-pub fn meters(millimeters: i16) -> f32 {
-    f32::from(millimeters) * 1e-3
-}
-
-/// Heights in millimeters.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C, align(4))]
-pub struct Span {
-    pub low: i16,
-    pub high: i16,
-}
-
-impl Span {
-    const EMPTY: Self = Self {
-        low: i16::MAX,
-        high: i16::MIN,
-    };
-
-    pub fn at(z: i16) -> Self {
-        Self { low: z, high: z }
-    }
-
-    #[inline(always)]
-    fn is_empty(self) -> bool {
-        self.low > self.high
-    }
-
-    #[inline(always)]
-    fn join(self, other: Self) -> Self {
-        Self {
-            low: self.low.min(other.low),
-            high: self.high.max(other.high),
-        }
-    }
-}
 
 /// What is known of a cell's ground.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -405,51 +365,4 @@ fn those<T>(entries: &[T], is_wanted: impl Fn(&T) -> bool) -> Vec<usize> {
         }
     }
     indices
-}
-
-/// Gives each cell what the one `by` from it had.
-fn roll<T: Copy>(cells: &mut [T], side: usize, by: [isize; 2], empty: T) {
-    if by == [0; 2] {
-        return;
-    }
-    let shift = by[1] * side as isize + by[0];
-    let (count, moved) = (cells.len(), shift.unsigned_abs().min(cells.len()));
-    if shift > 0 {
-        cells.copy_within(moved.., 0);
-        cells[count - moved..].fill(empty);
-    } else {
-        cells.copy_within(..count - moved, moved);
-        cells[..moved].fill(empty);
-    }
-    let columns = by[0].unsigned_abs();
-    let wrapped = if by[0] > 0 {
-        side - columns..side
-    } else {
-        0..columns
-    };
-    cells
-        .chunks_mut(side)
-        .for_each(|row| row[wrapped.clone()].fill(empty));
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rolling_moves_every_cell_and_empties_the_new_ones() {
-        const SIDE: isize = 5;
-        for by in (-SIDE..=SIDE).flat_map(|x| (-SIDE..=SIDE).map(move |y| [x, y])) {
-            let mut cells: Vec<_> = (0..SIDE * SIDE).map(Some).collect();
-            roll(&mut cells, SIDE as usize, by, None);
-            let expected = (0..SIDE * SIDE).map(|cell| {
-                let (x, y) = (cell % SIDE + by[0], cell / SIDE + by[1]);
-                [x, y]
-                    .iter()
-                    .all(|it| (0..SIDE).contains(it))
-                    .then_some(y * SIDE + x)
-            });
-            assert!(expected.eq(cells), "{by:?}");
-        }
-    }
 }

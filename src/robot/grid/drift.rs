@@ -1,7 +1,8 @@
 //! Lays a scan on the map where its ground fits. A pose's height wanders, and its tilt is never
 //! exact: either would put steps between old ground and new.
 
-use super::cells::{Cells, meters};
+use super::cells::Cells;
+use super::heights::meters;
 use crate::method::level::Rotation;
 use crate::method::scan::Scan;
 use nalgebra::{Matrix3, Vector3};

@@ -6,18 +6,21 @@
 
 mod cells;
 mod drift;
+mod heights;
 mod pits;
 mod profile;
 mod rays;
+mod roll;
 
 use super::settings::Settings;
 use crate::method::classes::Classes;
 use crate::method::level::{Isometry, Vector};
 use crate::method::scan::Scan;
 use crate::method::simd;
-use cells::{Cells, Span};
+use cells::Cells;
 use drift::Drift;
 use fearless_simd::dispatch;
+use heights::{Span, millimeters};
 use profile::Profile;
 use rays::Rays;
 use std::hint::select_unpredictable;
@@ -161,7 +164,7 @@ fn mark(
 ) {
     /// Rays lower than this pass under a vehicle. In millimeters, as all heights in the map.
     const UNDERBODY: i16 = 450;
-    let [slack, headroom] = [limits.slack(), limits.height].map(cells::millimeters);
+    let [slack, headroom] = [limits.slack(), limits.height].map(millimeters);
     // By label: whether it counts as ground and as an obstacle, and how that reaches up and down.
     let rules = roles.map(|role| match role {
         Role::Ignored => (false, false, 0, 0),

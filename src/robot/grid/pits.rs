@@ -3,7 +3,8 @@
 //! From afar, a ramp down looks the same. Its cells are freed once steeper rays have felt their way down it.
 
 use super::Limits;
-use super::cells::{Cells, Cover, meters, millimeters};
+use super::cells::{Cells, Cover};
+use super::heights::{meters, millimeters};
 use super::profile::{BEND, Spot};
 use super::rays::{Rays, SECTORS, bearing, sector};
 use nalgebra::Vector3;

@@ -1,7 +1,8 @@
 //! The ground along each bearing, as one scan shows it.
 
 use super::Limits;
-use super::cells::{Cells, Span, millimeters};
+use super::cells::Cells;
+use super::heights::{Span, millimeters};
 use super::pits::{self, Line};
 use super::rays::{Rays, SECTORS, sector};
 

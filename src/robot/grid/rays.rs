@@ -3,6 +3,7 @@
 use super::Role;
 use super::cells::Cells;
 use super::drift::Seat;
+use super::heights::meters;
 use super::profile::RING_WIDTH;
 use crate::method::describe::pyramid::turn;
 use crate::method::scan::Scan;
@@ -139,7 +140,7 @@ impl Rays {
         const BEYOND: f32 = 0.25;
         let (x, y) = (x - self.eye.x, y - self.eye.y);
         let range = (x * x + y * y).sqrt() + 1e-3;
-        let slope = |z: &i16| (super::cells::meters(*z) - self.eye.z) / range;
+        let slope = |z: &i16| (meters(*z) - self.eye.z) / range;
         let (low, high) = (slope(heights.start()), slope(heights.end()));
         (self.in_rows(
             sector(x, y),
