@@ -92,8 +92,8 @@ def on_road(truth: Array, points: Array) -> Array:
 
 
 def road_blocked(command: list[str], sequence: Path, count: int) -> dict[str, float]:
-    """Percent of the cells with true road within 15 m, over all scans."""
-    values, is_covered = [], []
+    """Percent of the true road's points within 15 m, and of their cells, over all scans."""
+    values, is_covered, under_points = [], [], []
     grids = replay(command, sequence, count, "grid")
     for number, ((_, pose, points), grid) in enumerate(
         zip(frames(sequence, count), grids, strict=True)
@@ -105,9 +105,11 @@ def road_blocked(command: list[str], sequence: Path, count: int) -> dict[str, fl
         is_road = on_road(truth, points) & (np.hypot(*points[:, :2].T) < 15)
         road = np.unique(cells[is_road])
         values.append(grid.data[road])
+        under_points.append(grid.data[cells[is_road]])
         is_covered.append(np.isin(road, cells[np.isin(truth, ROAD_USERS)]))
     pooled, is_open = np.concatenate(values), ~np.concatenate(is_covered)
     return {
+        "road points in blocked cells": 100 * np.mean(np.concatenate(under_points) == 100),
         "blocked": 100 * np.mean(pooled == 100),
         "blocked, under no road user": 100 * np.mean(pooled[is_open] == 100),
         "free": 100 * np.mean(pooled == 0),

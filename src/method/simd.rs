@@ -122,14 +122,22 @@ pub fn exp2<S: Simd>(x: f32x16<S>) -> f32x16<S> {
 
 /// Up to [`LANES`] values, followed by `padding`.
 #[inline(always)]
-pub fn load_padded<S: Simd>(simd: S, values: &[f32], padding: f32) -> f32x16<S> {
+pub fn padded<T: Copy>(values: &[T], padding: T) -> [T; LANES] {
     match values.first_chunk() {
-        Some(whole) => f32x16::load_array_ref(simd, whole),
+        Some(whole) => *whole,
         None => {
             let mut padded = [padding; LANES];
             padded[..values.len()].copy_from_slice(values);
-            f32x16::load_array(simd, padded)
+            padded
         }
+    }
+}
+
+#[inline(always)]
+pub fn load_padded<S: Simd>(simd: S, values: &[f32], padding: f32) -> f32x16<S> {
+    match values.first_chunk() {
+        Some(whole) => f32x16::load_array_ref(simd, whole),
+        None => f32x16::load_array(simd, padded(values, padding)),
     }
 }
 
@@ -170,4 +178,14 @@ pub fn add<S: Simd>(sums: &mut [f32; 8], terms: f32x8<S>) {
 #[inline(always)]
 pub fn whole<S: Simd>(values: f32x16<S>) -> u32x16<S> {
     values.to_int::<i32x16<S>>().cast_unsigned()
+}
+
+/// The places of a mask's ones, from the lowest.
+#[inline(always)]
+pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        place
+    })
 }

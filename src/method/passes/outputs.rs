@@ -2,6 +2,7 @@
 
 use crate::method::classes::{Classes, UNLABELED};
 use crate::method::classify::GROUP;
+use crate::method::simd::set_bits;
 use serde::{Deserialize, Serialize};
 
 /// The label of each output. One that is [`UNLABELED`] is clutter: never a label, but it keeps a
@@ -82,12 +83,7 @@ impl OutputSet {
 
     #[inline(always)]
     pub fn indices(self) -> impl Iterator<Item = usize> {
-        let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let index = (rest != 0).then(|| rest.trailing_zeros() as usize);
-            rest &= rest.wrapping_sub(1);
-            index
-        })
+        set_bits(self.0.into())
     }
 
     /// The probability of any of them.

@@ -1,19 +1,23 @@
 //! What is remembered of each cell, and whether that lets the robot through.
 
 use super::heights::{Span, millimeters};
+use super::marks::Marks;
 use super::profile::Profile;
 use super::rays::Rays;
-use super::roll::roll;
+use super::roll::Rolling;
+use super::steps::Steps;
 use super::{Grid, Limits};
 use crate::method::level::Vector;
+use crate::method::simd::{LANES, padded, set_bits, whole};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, mask32x16, u8x16, u8x64, u32x16};
 use nalgebra::Vector3;
+use std::hint::select_unpredictable;
 
-const GROUND: usize = 0;
-const OBSTACLE: usize = 1;
 /// An obstacle that was seen this often takes as many scans to be cleared.
 const MAX_EVIDENCE: u8 = 3;
-/// Steps are looked for within this many meters.
-const STEP_REACH: f32 = 0.31;
+/// Marks the evidence of the current scan's obstacles, until the others have been looked through.
+const JUST_SEEN: u8 = 4;
 /// In meters. Heights count from a base that stays this near the lidar, so that they fit their words.
 const MAX_CLIMB: f64 = 4.0;
 
@@ -46,36 +50,20 @@ pub struct Cells {
     first: [i64; 2],
     base: f64,
     /// Of the ground that was seen.
-    lows: Vec<i16>,
-    highs: Vec<i16>,
-    covers: Vec<Cover>,
+    lows: Rolling<i16>,
+    highs: Rolling<i16>,
+    covers: Rolling<Cover>,
     /// Of the pitted cells.
-    lowest_rays: Vec<i16>,
-    obstacles: Vec<Span>,
-    evidence: Vec<u8>,
-    /// What the current scan has of ground and of obstacles.
-    seen: [Vec<Span>; 2],
-    /// Some neighbors: how many cells along x and y, and how much lower their ground may be.
-    neighbors: Vec<([isize; 2], i16)>,
-    is_step: Vec<bool>,
+    lowest_rays: Rolling<i16>,
+    obstacles: Rolling<Span>,
+    evidence: Rolling<u8>,
+    pub marks: Marks,
+    steps: Steps,
 }
 
 impl Cells {
     pub fn new(side: usize, resolution: f64, limits: Limits) -> Self {
         let (count, width) = (side * side, resolution as f32);
-        let directions = (-1..=1).flat_map(|x| (-1..=1).map(move |y| [x, y]));
-        let reaches = (1..=((STEP_REACH / width) as isize).max(1)).rev();
-        let offsets = reaches.flat_map(|reach| {
-            directions
-                .clone()
-                .map(move |it: [isize; 2]| (reach, it.map(|part| part * reach)))
-        });
-        let neighbor = |(reach, [x, y]): (isize, [isize; 2])| {
-            let run = ((x * x + y * y) as f32).sqrt() * width;
-            // Two points may be farther apart than their cells' middles.
-            let rise = millimeters(limits.rise(run + 0.8 * width));
-            (reach == 1 || run > 0.0 && run <= STEP_REACH).then_some(([x, y], rise))
-        };
         Self {
             side,
             resolution,
@@ -84,15 +72,14 @@ impl Cells {
             values: vec![Grid::UNKNOWN; count],
             first: [0; 2],
             base: 0.0,
-            lows: vec![i16::MAX; count],
-            highs: vec![i16::MIN; count],
-            covers: vec![Cover::Unseen; count],
-            lowest_rays: vec![i16::MAX; count],
-            obstacles: vec![Span::EMPTY; count],
-            evidence: vec![0; count],
-            seen: [(); 2].map(|()| vec![Span::EMPTY; count + 1]),
-            neighbors: offsets.filter_map(neighbor).collect(),
-            is_step: vec![false; count],
+            lows: Rolling::new(side, i16::MAX),
+            highs: Rolling::new(side, i16::MIN),
+            covers: Rolling::new(side, Cover::Unseen),
+            lowest_rays: Rolling::new(side, i16::MAX),
+            obstacles: Rolling::new(side, Span::EMPTY),
+            evidence: Rolling::new(side, 0),
+            marks: Marks::new(count),
+            steps: Steps::new(side, width, &limits),
         }
     }
 
@@ -107,6 +94,14 @@ impl Cells {
         let inside = 0.0..self.side as f32;
         (inside.contains(&x) && inside.contains(&y))
             .then(|| y as u16 as usize * self.side + x as u16 as usize)
+    }
+
+    /// The same for several places, and which are in the map.
+    #[inline(always)]
+    pub fn indices<S: Simd>(&self, [x, y]: [f32x16<S>; 2]) -> (u32x16<S>, mask32x16<S>) {
+        let (x, y) = (x * self.per_meter, y * self.per_meter);
+        let is_inside = x.min(y).simd_ge(0.0) & x.max(y).simd_lt(self.side as f32);
+        (whole(y) * self.side as u32 + whole(x), is_inside)
     }
 
     #[inline(always)]
@@ -125,12 +120,12 @@ impl Cells {
                 .clamp(-(self.side as i64), self.side as i64) as isize
         });
         self.first = first;
-        roll(&mut self.lows, self.side, by, i16::MAX);
-        roll(&mut self.highs, self.side, by, i16::MIN);
-        roll(&mut self.covers, self.side, by, Cover::Unseen);
-        roll(&mut self.lowest_rays, self.side, by, i16::MAX);
-        roll(&mut self.obstacles, self.side, by, Span::EMPTY);
-        roll(&mut self.evidence, self.side, by, 0);
+        self.lows.roll(by);
+        self.highs.roll(by);
+        self.covers.roll(by);
+        self.lowest_rays.roll(by);
+        self.obstacles.roll(by);
+        self.evidence.roll(by);
         if (lidar.z - self.base).abs() > MAX_CLIMB {
             let climb = (lidar.z - self.base).round();
             self.base += climb;
@@ -139,9 +134,9 @@ impl Cells {
                 .iter_mut()
                 .flat_map(|span| [&mut span.low, &mut span.high]);
             let heights = spans
-                .chain(&mut self.lows)
-                .chain(&mut self.highs)
-                .chain(&mut self.lowest_rays);
+                .chain(&mut *self.lows)
+                .chain(&mut *self.highs)
+                .chain(&mut *self.lowest_rays);
             for z in heights.filter(|z| ![i16::MIN, i16::MAX].contains(z)) {
                 *z = (f64::from(*z) - 1e3 * climb).clamp(-32e3, 32e3) as i16;
             }
@@ -166,57 +161,47 @@ impl Cells {
     }
 
     pub fn lowest_ray(&self, cell: usize) -> i16 {
-        self.lowest_rays[cell]
+        match self.covers[cell].is_pitted() {
+            true => self.lowest_rays[cell],
+            false => i16::MAX,
+        }
     }
 
     #[inline(always)]
-    pub fn pitted(&self) -> Vec<usize> {
-        those(&self.covers, |cover| cover.is_pitted())
+    pub fn pitted<S: Simd>(&self, simd: S) -> Vec<u32> {
+        those(simd, &self.covers, Cover::is_pitted)
     }
 
     /// A ray has passed over a cell, at height `z`, on its way into a pit.
     pub fn dig(&mut self, cell: usize, cover: Cover, z: i16) {
         if self.ground(cell).is_none() {
+            self.lowest_rays[cell] = self.lowest_ray(cell).min(z);
             self.covers[cell] = self.covers[cell].max(cover);
-            self.lowest_rays[cell] = self.lowest_rays[cell].min(z);
         }
     }
 
     pub fn heal(&mut self, cell: usize) {
         if self.covers[cell].is_pitted() {
-            (self.covers[cell], self.lowest_rays[cell]) = (Cover::Ground, i16::MAX);
+            self.covers[cell] = Cover::Ground;
         }
-    }
-
-    /// The current scan has ground or an obstacle there. A cell past the last takes what does not count.
-    #[inline(always)]
-    pub fn see(&mut self, cell: usize, is_obstacle: bool, span: Span) {
-        let seen = &mut self.seen[usize::from(is_obstacle)][cell.min(self.values.len())];
-        *seen = seen.join(span);
     }
 
     /// Takes in what the current scan has seen, and judges every cell.
     #[inline(always)]
-    pub fn update(&mut self, rays: &Rays, profile: &Profile) {
-        self.update_obstacles(rays, profile);
-        self.update_ground(profile);
-        self.find_steps();
-        // What was taken for raised ground may have been a shoe.
-        for cell in those(&self.is_step, |&is_step| is_step) {
-            let high = self.highs[cell];
-            if self.seen[GROUND][cell].is_empty()
-                && rays.pass(
-                    self.middle(cell),
-                    high.saturating_sub(200)..=high.saturating_add(10),
-                )
-            {
-                (self.lows[cell], self.highs[cell], self.is_step[cell]) =
-                    (i16::MAX, i16::MIN, false);
-            }
-        }
-        self.seen[GROUND].fill(Span::EMPTY);
+    pub fn update<S: Simd>(&mut self, simd: S, rays: &Rays, profile: &Profile) {
+        self.marks.add(simd, &rays.ends, profile, &self.limits);
+        self.add_obstacles();
+        self.clear_obstacles(simd, rays, profile);
+        self.cover_gaps(simd, rays, profile);
+        self.update_ground();
+        self.steps.find(simd, &self.lows, &self.highs);
+        self.clear_steps(simd, rays);
 
-        let facts = self.covers.iter().zip(&self.evidence).zip(&self.is_step);
+        let facts = self
+            .covers
+            .iter()
+            .zip(&*self.evidence)
+            .zip(&self.steps.is_step);
         for (value, ((&cover, &evidence), &is_step)) in self.values.iter_mut().zip(facts) {
             let open = if cover == Cover::Ground {
                 Grid::FREE
@@ -232,75 +217,115 @@ impl Cells {
     }
 
     #[inline(always)]
-    fn update_obstacles(&mut self, rays: &Rays, profile: &Profile) {
+    fn add_obstacles(&mut self) {
         let slack = millimeters(self.limits.slack());
-        for cell in those(&self.evidence, |&evidence| evidence > 0) {
-            if !self.seen[OBSTACLE][cell].is_empty() {
-                continue;
-            }
-            let (Span { low, high }, ground) = (self.obstacles[cell], profile.of(cell));
-            let level =
-                self.seen[GROUND][cell]
-                    .high
-                    .max(if ground.is_known { ground.z } else { i16::MIN });
-            // A ray along its top may just graze it, unless there is no more to it than that.
-            let top = high.saturating_add(if high.saturating_sub(low) < 60 {
-                10
-            } else {
-                -30
-            });
-            if high <= level.saturating_add(slack) {
-                self.evidence[cell] = 0;
-            } else if rays.pass(self.middle(cell), low.saturating_sub(15)..=top) {
-                self.evidence[cell] -= 1;
-            }
-            if self.evidence[cell] == 0 {
-                self.obstacles[cell] = Span::EMPTY;
-            }
-        }
-        for cell in those(&self.seen[OBSTACLE][..self.values.len()], |span| {
-            !span.is_empty()
-        }) {
-            let seen = std::mem::replace(&mut self.seen[OBSTACLE][cell], Span::EMPTY);
-            if seen.high.saturating_sub(seen.low) <= slack && self.is_level(cell, seen.high, slack)
-            {
-                self.see(cell, false, seen);
-                continue;
-            }
-            self.obstacles[cell] = self.obstacles[cell].join(seen);
-            self.evidence[cell] = (self.evidence[cell] + 1).min(MAX_EVIDENCE);
-            // That is as likely its foot.
-            self.seen[GROUND][cell] = Span::EMPTY;
+        let (obstacles, evidence) = (&mut *self.obstacles, &mut *self.evidence);
+        let (taken, lows) = (self.marks.take_obstacles(), &*self.lows);
+        let grounds = self.marks.ground();
+        for (cell, seen) in taken.into_iter().map(|(cell, seen)| (cell as usize, seen)) {
+            // Which it is cannot be predicted, so nothing here branches on it.
+            let is_level = (seen.high.saturating_sub(seen.low) <= slack)
+                & (seen.high.abs_diff(lowest_near(lows, self.side, cell)) <= slack.unsigned_abs());
+            // What seems ground in an obstacle's cell is as likely its foot.
+            let (ground, obstacle) = (&mut grounds[cell], &mut obstacles[cell]);
+            *ground = select_unpredictable(is_level, ground.join(seen), Span::EMPTY);
+            *obstacle = select_unpredictable(is_level, *obstacle, obstacle.join(seen));
+            let more = (evidence[cell] + 1).min(MAX_EVIDENCE) | JUST_SEEN;
+            evidence[cell] = select_unpredictable(is_level, evidence[cell], more);
         }
     }
 
-    /// Whether a height is that of the lowest ground that was seen in a cell or beside it.
-    fn is_level(&self, cell: usize, z: i16, slack: i16) -> bool {
-        let rows = [cell.wrapping_sub(self.side), cell, cell + self.side];
-        let near = rows.into_iter().filter_map(|middle| {
-            self.lows
-                .get(middle.checked_sub(1)?..middle.checked_add(2)?)
+    /// Those that the current scan sees through, or finds level with the ground.
+    #[inline(always)]
+    fn clear_obstacles<S: Simd>(&mut self, simd: S, rays: &Rays, profile: &Profile) {
+        let slack = i32::from(millimeters(self.limits.slack()));
+        let unseen = those(simd, &self.evidence, |evidence| {
+            (1..JUST_SEEN).contains(&evidence)
         });
-        near.flatten()
-            .min()
-            .is_some_and(|low| z.abs_diff(*low) <= slack.unsigned_abs())
+        for cells in unseen.chunks(LANES) {
+            let batch = padded(cells, 0);
+            let places = rays.toward(self.middles(simd, batch));
+            let [low, high] = Span::gather(simd, &self.obstacles, batch);
+            let [_, seen] = Span::gather(simd, self.marks.ground(), batch);
+            let (ground, _, is_known) = profile.gather(profile.places(&places));
+            let is_level = high
+                .simd_le(is_known.select(seen.max(ground), seen) + slack)
+                .to_bitmask();
+            // A ray along its top may just graze it, unless there is no more to it than that.
+            let top = (high - low).simd_lt(60).select(high + 10, high - 30);
+            let passes = rays.pass(&places, [low - 15, top]);
+            let (obstacles, evidence) = (&mut *self.obstacles, &mut *self.evidence);
+            for (lane, (&cell, passes)) in cells.iter().zip(passes).enumerate() {
+                let (evidence, obstacle) =
+                    (&mut evidence[cell as usize], &mut obstacles[cell as usize]);
+                *evidence = (*evidence - u8::from(passes)) * u8::from(is_level >> lane & 1 == 0);
+                *obstacle = select_unpredictable(*evidence == 0, Span::EMPTY, *obstacle);
+            }
+        }
+        (self.evidence.iter_mut()).for_each(|evidence| *evidence &= !JUST_SEEN);
+    }
+
+    /// What was taken for raised ground may have been a shoe.
+    #[inline(always)]
+    fn clear_steps<S: Simd>(&mut self, simd: S, rays: &Rays) {
+        for cells in those(simd, &self.steps.is_step, |is_step| is_step).chunks(LANES) {
+            let batch = padded(cells, 0);
+            let high = i32x16::load_array(simd, batch.map(|cell| self.highs[cell as usize].into()));
+            let passes = rays.pass(
+                &rays.toward(self.middles(simd, batch)),
+                [high - 200, high + 10],
+            );
+            for (cell, passes) in cells.iter().map(|&cell| cell as usize).zip(passes) {
+                if passes && self.marks.ground()[cell].is_empty() {
+                    (self.lows[cell], self.highs[cell]) = (i16::MAX, i16::MIN);
+                    self.steps.is_step[cell] = false;
+                }
+            }
+        }
     }
 
     #[inline(always)]
-    fn update_ground(&mut self, profile: &Profile) {
-        for (cover, ground) in self.covers.iter_mut().zip(profile.cells()) {
-            *cover = (*cover).max(if ground.runs_on {
-                Cover::Ground
-            } else {
-                Cover::Unseen
-            });
+    fn middles<S: Simd>(&self, simd: S, cells: [u32; LANES]) -> [f32x16<S>; 2] {
+        let (cells, side) = (
+            u32x16::load_array(simd, cells).to_float::<f32x16<S>>(),
+            self.side as f32,
+        );
+        let y = ((cells + 0.5) / side).floor();
+        [
+            (cells - y * side + 0.5) * self.resolution as f32,
+            (y + 0.5) * self.resolution as f32,
+        ]
+    }
+
+    /// Gives the unseen cells the ground that runs on through them.
+    #[inline(always)]
+    fn cover_gaps<S: Simd>(&mut self, simd: S, rays: &Rays, profile: &Profile) {
+        let (side, width) = (self.side, self.resolution as f32);
+        let middles = f32x16::load_array(simd, std::array::from_fn(|lane| lane as f32 + 0.5));
+        for (y, row) in self.covers.chunks_mut(side).enumerate() {
+            let y = f32x16::splat(simd, (y as f32 + 0.5) * width);
+            for (batch, covers) in row.chunks_mut(LANES).enumerate() {
+                let bytes =
+                    u8x16::load_array(simd, padded(covers, Cover::Ground).map(|it| it as u8));
+                let unseen = bytes.simd_eq(Cover::Unseen as u8).to_bitmask();
+                let places = rays.toward([(middles + (batch * LANES) as f32) * width, y]);
+                if unseen != 0 && !profile.is_beyond_reach(&places) {
+                    let (_, runs_on, _) = profile.gather(profile.places(&places));
+                    set_bits(unseen & runs_on.to_bitmask())
+                        .for_each(|lane| covers[lane] = Cover::Ground);
+                }
+            }
         }
+    }
+
+    #[inline(always)]
+    fn update_ground(&mut self) {
         let known = self
             .lows
             .iter_mut()
-            .zip(&mut self.highs)
-            .zip(self.covers.iter_mut().zip(&mut self.lowest_rays));
-        for (((low, high), (cover, lowest_ray)), &seen) in known.zip(&self.seen[GROUND]) {
+            .zip(&mut *self.highs)
+            .zip(&mut *self.covers);
+        for (((low, high), cover), &seen) in known.zip(&*self.marks.ground()) {
             // A span widens at once and narrows by halves: one ring after another climbs a curb's face.
             let next = Span {
                 low: seen.low.min((*low >> 1) + (seen.low >> 1)),
@@ -312,57 +337,33 @@ impl Cells {
                 if is_seen { next.low } else { *low },
                 if is_seen { next.high } else { *high },
             );
-            (*cover, *lowest_ray) = (
-                if is_seen { Cover::Ground } else { *cover },
-                if is_seen { i16::MAX } else { *lowest_ray },
-            );
-        }
-    }
-
-    /// The upper side of each step, and all of a slope that is too steep.
-    #[inline(always)]
-    fn find_steps(&mut self) {
-        let side = self.side as isize;
-        let mut lowest = vec![i16::MAX; self.side];
-        for (y, (steps, highs)) in (0..).zip(
-            self.is_step
-                .chunks_mut(self.side)
-                .zip(self.highs.chunks(self.side)),
-        ) {
-            lowest.fill(i16::MAX);
-            for &([dx, dy], rise) in self
-                .neighbors
-                .iter()
-                .filter(|([dx, dy], _)| (0..side).contains(&(y + dy)) && dx.abs() < side)
-            {
-                let lows = &self.lows[((y + dy) * side) as usize..][dx.max(0) as usize..self.side];
-                for (lowest, low) in lowest[(-dx).max(0) as usize..].iter_mut().zip(lows) {
-                    *lowest = low.saturating_add(rise).min(*lowest);
-                }
-            }
-            for ((is_step, high), lowest) in steps.iter_mut().zip(highs).zip(&lowest) {
-                *is_step = high > lowest;
-            }
+            *cover = if is_seen { Cover::Ground } else { *cover };
         }
     }
 }
 
+/// The lowest ground that was seen in a cell or beside it.
+#[inline(always)]
+fn lowest_near(lows: &[i16], side: usize, cell: usize) -> i16 {
+    let rows = [cell.wrapping_sub(side), cell, cell + side].into_iter();
+    let near = rows.filter_map(|middle| lows.get(middle.checked_sub(1)?..)?.first_chunk());
+    near.map(|&[a, b, c]| a.min(b).min(c))
+        .fold(i16::MAX, i16::min)
+}
+
 /// The indices of the few entries that are wanted.
 #[inline(always)]
-fn those<T>(entries: &[T], is_wanted: impl Fn(&T) -> bool) -> Vec<usize> {
-    const BLOCK: usize = 32;
-    let mut indices = Vec::new();
-    for (block, entries) in entries.chunks(BLOCK).enumerate() {
-        let flag = |(index, entry)| u32::from(is_wanted(entry)) << index;
-        let mut flags = entries
-            .iter()
-            .enumerate()
-            .map(flag)
-            .fold(0, |all, flag| all | flag);
-        while flags != 0 {
-            indices.push(block * BLOCK + flags.trailing_zeros() as usize);
-            flags &= flags - 1;
+fn those<S: Simd, T: Copy>(simd: S, entries: &[T], is_wanted: impl Fn(T) -> bool) -> Vec<u32> {
+    let mut indices = Vec::with_capacity(entries.len() / 16);
+    for (block, entries) in entries.chunks(64).enumerate() {
+        let mut flags = [0; 64];
+        match entries.first_chunk::<64>() {
+            Some(whole) => (0..64).for_each(|index| flags[index] = is_wanted(whole[index]).into()),
+            None => (flags.iter_mut().zip(entries))
+                .for_each(|(flag, &entry)| *flag = is_wanted(entry).into()),
         }
+        let flags = u8x64::load_array(simd, flags).simd_gt(0).to_bitmask();
+        set_bits(flags).for_each(|index| indices.push((block * 64 + index) as u32));
     }
     indices
 }

@@ -7,7 +7,7 @@ use crate::method::level::Rotation;
 use crate::method::scan::Scan;
 use nalgebra::{Matrix3, Vector3};
 
-const SAMPLES: usize = 1500;
+const SAMPLES: usize = 1000;
 const MIN_SAMPLES: usize = 20;
 /// An origin lower than this above the ground, as base_link is, is not where the rays come from.
 const MIN_CLEARANCE: f32 = 0.1;

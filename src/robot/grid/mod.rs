@@ -2,15 +2,21 @@
 //!
 //! Each scan is laid on the map at the height where its ground fits ([`drift`]), and sorted into
 //! [`rays`] by direction. The [`profile`] of each bearing tells where the ground runs on between
-//! returns, and where it falls away into [`pits`]. The [`cells`] keep the heights of ground and obstacles.
+//! returns, and where it falls away into [`pits`]. The [`cells`] keep the heights of ground and obstacles that
+//! the scan [`marks`] in them, and are blocked by those and by [`steps`].
 
 mod cells;
 mod drift;
+mod ends;
 mod heights;
+mod marks;
 mod pits;
 mod profile;
 mod rays;
+mod roles;
 mod roll;
+mod runs;
+mod steps;
 
 use super::settings::Settings;
 use crate::method::classes::Classes;
@@ -20,10 +26,9 @@ use crate::method::simd;
 use cells::Cells;
 use drift::Drift;
 use fearless_simd::dispatch;
-use heights::{Span, millimeters};
 use profile::Profile;
 use rays::Rays;
-use std::hint::select_unpredictable;
+use roles::Roles;
 
 /// A square of cells, as `nav_msgs/OccupancyGrid` has them.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,17 +83,6 @@ impl Limits {
     }
 }
 
-/// What a point's label means for driving.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Ignored,
-    Ground,
-    Obstacle,
-    /// These stand on the ground, so the rays that pass under their place show that they have left.
-    Walker,
-    Vehicle,
-}
-
 pub struct HeightMap {
     limits: Limits,
     cells: Cells,
@@ -119,7 +113,7 @@ impl HeightMap {
 
     /// Adds a scan. `pose` takes it into a frame whose z is up.
     pub fn add(&mut self, scan: &Scan, labels: &[u8], classes: &Classes, pose: &Isometry) {
-        let roles: [Role; 256] = std::array::from_fn(|label| role(classes, label as u8));
+        let roles = Roles::of(classes);
         let Self {
             limits,
             cells,
@@ -129,14 +123,13 @@ impl HeightMap {
             ..
         } = self;
         let lidar = cells.center_on(&(pose.translation.vector + Vector::z() * drift.offset));
-        let is_ground = |point: &usize| roles[usize::from(labels[*point])] == Role::Ground;
+        let is_ground = |point: &usize| classes.is_ground(labels[*point]);
         let seat = drift.seat(cells, scan, is_ground, &pose.rotation, lidar);
         self.floor = pose.translation.z - f64::from(seat.clearance);
         dispatch!(simd::level(), simd => {
-            rays.trace(simd, scan, labels, &roles, &seat, cells);
-            profile.survey(rays, cells, limits, seat.floor());
-            mark(cells, rays, profile, labels, &roles, limits);
-            cells.update(rays, profile);
+            rays.trace(simd, scan, labels, &roles, &seat, cells, profile);
+            profile.survey(simd, rays, cells, limits, seat.floor());
+            cells.update(simd, rays, profile);
         });
     }
 
@@ -149,63 +142,5 @@ impl HeightMap {
             origin: super::pose::to_matrix(&(to_frame * Isometry::translation(x, y, self.floor))),
             cells: self.cells.values.clone(),
         }
-    }
-}
-
-/// Tells each cell the heights of the ground and of the obstacles that this scan has in it.
-#[inline(always)]
-fn mark(
-    cells: &mut Cells,
-    rays: &Rays,
-    profile: &Profile,
-    labels: &[u8],
-    roles: &[Role; 256],
-    limits: &Limits,
-) {
-    /// Rays lower than this pass under a vehicle. In millimeters, as all heights in the map.
-    const UNDERBODY: i16 = 450;
-    let [slack, headroom] = [limits.slack(), limits.height].map(millimeters);
-    // By label: whether it counts as ground and as an obstacle, and how that reaches up and down.
-    let rules = roles.map(|role| match role {
-        Role::Ignored => (false, false, 0, 0),
-        Role::Ground => (true, false, 0, 0),
-        Role::Obstacle => (false, true, 0, i16::MAX),
-        // Then the ray that has met a shoe passes through its place.
-        Role::Walker => (false, true, 50, 0),
-        Role::Vehicle => (false, true, 0, UNDERBODY),
-    });
-    // Which it is cannot be predicted, so nothing here branches on it.
-    for (ends, labels) in rays.ends().iter().zip(labels.chunks(simd::LANES)) {
-        for (lane, &label) in (0..simd::LANES).zip(labels) {
-            let ((is_ground, is_obstacle, above, clearance), end) =
-                (rules[usize::from(label)], ends.get(lane));
-            let ground = profile.at(end.sector, end.ring);
-            let height = end.z.saturating_sub(ground.z);
-            let is_reflection = ground.runs_on & (height < -2 * slack);
-            let is_level = ground.is_known & (height.saturating_abs() <= slack);
-            let blocks = is_obstacle & !is_level;
-            let counts =
-                (is_ground | is_obstacle) & !is_reflection & !(blocks & (height >= headroom));
-            let body = Span {
-                low: end.z.min(ground.z.saturating_add(clearance)),
-                high: end.z.saturating_add(above),
-            };
-            let cell = select_unpredictable(counts, end.cell, usize::MAX);
-            cells.see(
-                cell,
-                blocks,
-                select_unpredictable(blocks, body, Span::at(end.z)),
-            );
-        }
-    }
-}
-
-fn role(classes: &Classes, label: u8) -> Role {
-    match classes.name(label) {
-        _ if classes.is_ground(label) => Role::Ground,
-        _ if Some(label) == classes.noise() => Role::Ignored,
-        "person" | "bicycle" => Role::Walker,
-        "vehicle" => Role::Vehicle,
-        _ => Role::Obstacle,
     }
 }

@@ -23,10 +23,10 @@ pub struct Line<'a> {
     pitted: Range<f32>,
 }
 
-pub fn by_sector(cells: &Cells, rays: &Rays) -> Vec<Range<f32>> {
+pub fn by_sector(pits: &[u32], cells: &Cells, rays: &Rays) -> Vec<Range<f32>> {
     let mut pitted = vec![f32::MAX..f32::MIN; SECTORS];
-    for cell in cells.pitted() {
-        let [x, y] = [0, 1].map(|axis| cells.middle(cell)[axis] - rays.eye[axis]);
+    for &cell in pits {
+        let [x, y] = [0, 1].map(|axis| cells.middle(cell as usize)[axis] - rays.eye[axis]);
         let (range, own) = ((x * x + y * y).sqrt(), sector(x, y) + SECTORS);
         let reach = ((cells.resolution as f32 * 90.0 / range) as usize).min(SECTORS / 2);
         for sector in own - reach..=own + reach {
@@ -86,13 +86,16 @@ impl<'a> Line<'a> {
     /// Goes over the ground that earlier scans have seen between the two.
     fn walk(&self, cells: &mut Cells, last: Spot, grade: f32, next: Spot, is_ground: bool) -> bool {
         let mut edge = (last.range > 0.0).then_some(last);
-        let start = if edge.is_some() {
-            last.range
-        } else {
-            (next.range - LOOK_BACK).max(0.0)
-        };
         // The last cells may hold the very wall that the ray has met.
         let end = next.range - 1.5 * cells.resolution as f32;
+        // Where no pit is known, only the last ground before the return matters.
+        let near = (end - 0.3).max(last.range);
+        let is_seen = |(_, cell)| cells.ground(cell).is_some();
+        let start = match edge {
+            _ if self.pitted.is_empty() && self.cells(cells, near..end).any(is_seen) => near,
+            Some(_) => last.range,
+            None => (next.range - LOOK_BACK).max(0.0),
+        };
         let mut gaps = Vec::new();
         let mut has_pits = false;
         for (range, cell) in self.cells(cells, start..end) {

@@ -2,12 +2,15 @@
 
 use super::Limits;
 use super::cells::Cells;
-use super::heights::{Span, millimeters};
+use super::heights::millimeters;
 use super::pits::{self, Line};
-use super::rays::{Rays, SECTORS, sector};
+use super::rays::{Bearings, Ray, Rays, SECTORS};
+use crate::method::simd::{LANES, whole};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
 
 /// In meters, as the next two.
-pub const RING_WIDTH: f32 = 0.25;
+const RING_WIDTH: f32 = 0.25;
 /// Too much could hide in a wider gap between two returns.
 const MAX_GAP: f32 = 4.0;
 /// The ground's grade is measured over at least this.
@@ -15,16 +18,12 @@ const BASELINE: f32 = 0.7;
 /// How much the grade may change unseen between two returns.
 pub const BEND: f32 = 0.03;
 
-/// The ground in one ring of a sector.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(4))]
-pub struct Ground {
-    pub z: i16,
-    /// Whether it lies between returns from ground with nothing amiss.
-    pub runs_on: bool,
-    /// Whether it does, or holds such a return. If not, `z` is a guess.
-    pub is_known: bool,
-}
+/// The ground in one ring of a sector: its height in the upper half of a word, and flags.
+type Ground = i32;
+/// It lies between returns from ground with nothing amiss.
+const RUNS_ON: i32 = 1;
+/// It does, or holds such a return. If not, its height is a guess.
+const IS_KNOWN: i32 = 2;
 
 /// A place on a bearing.
 #[derive(Clone, Copy)]
@@ -48,74 +47,86 @@ pub struct Profile {
     rings: usize,
     /// By sector, then by ring.
     ground: Vec<Ground>,
-    /// Where each cell is in that, with the lidar in the middle of the map.
-    places: Vec<u32>,
-    /// One sector's returns: the place, the slope of its ray, and whether it is labeled ground.
-    fan: Vec<(Spot, f32, bool)>,
+    /// For each sector, the range up to which any of it runs on; and a batch to spare.
+    reaches: Vec<f32>,
+    fan: Vec<Ray>,
 }
 
 impl Profile {
     pub fn new(cells: &Cells) -> Self {
-        let middle = cells.middle(cells.side / 2 * (cells.side + 1));
-        let rings = (1.5 * middle[0] / RING_WIDTH) as usize + 2;
-        let place = |cell| {
-            let [x, y] = [0, 1].map(|axis| cells.middle(cell)[axis] - middle[axis]);
-            (sector(x, y) * rings + ((x * x + y * y).sqrt() / RING_WIDTH) as usize) as u32
-        };
+        // Enough to reach the corners.
+        let rings = (0.75 * cells.side as f32 * cells.resolution as f32 / RING_WIDTH) as usize + 2;
         Self {
             rings,
-            ground: vec![Ground::default(); SECTORS * rings],
-            places: (0..cells.values.len()).map(place).collect(),
+            ground: vec![0; SECTORS * rings + LANES],
+            reaches: vec![0.0; SECTORS + LANES],
             fan: Vec::new(),
         }
     }
 
     #[inline(always)]
-    pub fn at(&self, sector: usize, ring: usize) -> Ground {
-        self.ground[sector * self.rings + ring.min(self.rings - 1)]
+    pub fn places<S: Simd>(&self, bearings: &Bearings<S>) -> u32x16<S> {
+        let rings = self.rings as u32;
+        bearings.sector * rings + whole(bearings.range * RING_WIDTH.recip()).min(rings - 1)
     }
 
-    /// For each cell.
+    /// The fields of the ground at some [`places`](Self::places).
     #[inline(always)]
-    pub fn cells(&self) -> impl Iterator<Item = Ground> {
-        self.places.iter().map(|&place| self.ground[place as usize])
+    pub fn gather<S: Simd>(&self, places: u32x16<S>) -> (i32x16<S>, mask32x16<S>, mask32x16<S>) {
+        let mut words = [0; LANES];
+        for (word, place) in words.iter_mut().zip(places.to_array()) {
+            *word = self.ground[place as usize];
+        }
+        let words = i32x16::load_array(places.simd, words);
+        (
+            words >> 16,
+            (words & RUNS_ON).simd_gt(0),
+            (words & IS_KNOWN).simd_gt(0),
+        )
     }
 
-    pub fn of(&self, cell: usize) -> Ground {
-        self.ground[self.places[cell] as usize]
+    /// Whether the ground cannot run on through any of some places, which lie along a line.
+    #[inline(always)]
+    pub fn is_beyond_reach<S: Simd>(&self, places: &Bearings<S>) -> bool {
+        let [a, .., b] = places.sector.to_array();
+        let reaches = f32x16::from_slice(
+            places.range.simd,
+            &self.reaches[a.min(b) as usize..][..LANES],
+        );
+        (a.abs_diff(b) < LANES as u32) & reaches.simd_lt(places.range.reduce_min()).all_true()
     }
 
     /// Also tells the cells of banks and pits. `floor` is the ground's height under the lidar.
     #[inline(always)]
-    pub fn survey(&mut self, rays: &Rays, cells: &mut Cells, limits: &Limits, floor: f32) {
-        let pitted = pits::by_sector(cells, rays);
-        for (sector, ground) in self.ground.chunks_mut(self.rings).enumerate() {
-            self.fan.clear();
-            self.fan.extend(rays.fan(sector).map(|ray| {
-                (
-                    Spot {
-                        range: ray.range,
-                        z: rays.eye.z + ray.range * ray.slope,
-                    },
-                    ray.slope,
-                    ray.is_ground,
-                )
-            }));
+    pub fn survey<S: Simd>(
+        &mut self,
+        simd: S,
+        rays: &Rays,
+        cells: &mut Cells,
+        limits: &Limits,
+        floor: f32,
+    ) {
+        let pitted = pits::by_sector(&cells.pitted(simd), cells, rays);
+        for sector in 0..SECTORS {
+            let ground = &mut self.ground[sector * self.rings..][..self.rings + LANES];
+            rays.fan(simd, sector, &mut self.fan);
             let line = Line::new(rays, sector, limits, pitted[sector].clone());
-            follow(&self.fan, &line, cells, floor, ground);
+            self.reaches[sector] = follow(simd, &self.fan, &line, cells, floor, ground);
         }
     }
 }
 
-/// Follows the ground outward, from one return to the next.
+/// Follows the ground outward, from one return to the next. `ground` has a batch to spare.
+/// Returns where it last runs on.
 #[inline(always)]
-fn follow(
-    fan: &[(Spot, f32, bool)],
+fn follow<S: Simd>(
+    simd: S,
+    fan: &[Ray],
     line: &Line,
     cells: &mut Cells,
     floor: f32,
     ground: &mut [Ground],
-) {
+) -> f32 {
     let (limits, start) = (
         line.limits,
         Spot {
@@ -124,8 +135,18 @@ fn follow(
         },
     );
     let (mut last, mut labeled, mut anchor, mut grade) = (start, start, start, 0.0f32);
-    let (mut is_broken, mut filled) = (false, 0);
-    for (index, &(spot, slope, is_ground)) in fan.iter().enumerate() {
+    let (mut is_broken, mut filled, rings) = (false, 0, ground.len() - LANES);
+    let mut reach = 0.0;
+    let lanes = f32x16::load_array(simd, std::array::from_fn(|lane| lane as f32));
+    for (
+        index,
+        &Ray {
+            spot,
+            slope,
+            is_ground,
+        },
+    ) in fan.iter().enumerate()
+    {
         let (run, rise) = (spot.range - last.range, spot.z - last.z);
         let is_first = last.range == 0.0;
         if run < 0.0 {
@@ -147,31 +168,37 @@ fn follow(
         }
         let is_steep = !is_first && rise > limits.rise(run + 0.05);
         if let Some(cell) = line.cell(cells, spot.range).filter(|_| is_steep) {
-            cells.see(cell, true, Span::at(millimeters(spot.z)));
+            cells.marks.block(cell, millimeters(spot.z));
         }
         let runs_on = !(is_first || is_broken || is_steep || falls_away)
             && run < MAX_GAP
             && (run < 0.3 || !lacks_beam(fan, index));
         // Up to the ring that it is in, which the next return decides.
-        let end = ((spot.range / RING_WIDTH) as usize).min(ground.len());
+        let end = ((spot.range / RING_WIDTH) as usize).min(rings);
         let step = last.grade_to(spot).clamp(-limits.grade, limits.grade) * RING_WIDTH;
         let from = last.z + step * (filled as f32 + 0.5 - last.range / RING_WIDTH);
-        for (ring, ground) in ground[filled..end].iter_mut().enumerate() {
-            // Over a drop, what is in the way stands on the upper level.
-            let z = if falls_away {
-                last.z
-            } else {
-                from + ring as f32 * step
-            };
-            *ground = Ground {
-                z: millimeters(z),
-                runs_on,
-                is_known: runs_on,
-            };
+        // Over a drop, what is in the way stands on the upper level.
+        let (from, step) = if falls_away {
+            (last.z, 0.0)
+        } else {
+            (from, step)
+        };
+        // What a batch writes too far is written again later.
+        let mut first = filled;
+        loop {
+            let z = (lanes + (first - filled) as f32) * step + from;
+            let z: i32x16<S> = (z * 1e3).max_precise(-32e3).min(32e3).to_int();
+            (z << 16 | (i32::from(runs_on) * (RUNS_ON | IS_KNOWN)))
+                .store_slice(&mut ground[first..][..LANES]);
+            first += LANES;
+            if first >= end {
+                break;
+            }
         }
-        if !runs_on && !is_first {
-            end_run(ground, last);
+        if !runs_on && !is_first && filled < end {
+            end_run(&mut ground[..rings], last);
         }
+        reach = if runs_on { spot.range } else { reach };
         (last, is_broken, filled) = (spot, false, end);
         if falls_away {
             anchor = spot;
@@ -182,30 +209,24 @@ fn follow(
             );
         }
     }
-    ground[filled..].fill(Ground {
-        z: millimeters(last.z),
-        ..Ground::default()
-    });
+    ground[filled..rings].fill(i32::from(millimeters(last.z)) << 16);
     if last.range > 0.0 {
-        end_run(ground, last);
+        end_run(&mut ground[..rings], last);
     }
+    reach
 }
 
 /// The ring of a run's last return reaches past it.
 #[inline(always)]
 fn end_run(ground: &mut [Ground], last: Spot) {
     if let Some(ground) = ground.get_mut((last.range / RING_WIDTH) as usize) {
-        *ground = Ground {
-            z: millimeters(last.z),
-            runs_on: false,
-            is_known: true,
-        };
+        *ground = i32::from(millimeters(last.z)) << 16 | IS_KNOWN;
     }
 }
 
 /// Whether a return is so far above the one before that a beam between them has found nothing.
-fn lacks_beam(fan: &[(Spot, f32, bool)], index: usize) -> bool {
-    let gap = |upper: usize| Some(fan.get(upper)?.1 - fan.get(upper.checked_sub(1)?)?.1);
+fn lacks_beam(fan: &[Ray], index: usize) -> bool {
+    let gap = |upper: usize| Some(fan.get(upper)?.slope - fan.get(upper.checked_sub(1)?)?.slope);
     let usual = [index - 1, index + 1]
         .into_iter()
         .filter_map(gap)
