@@ -199,7 +199,9 @@ impl Batch {
         (self.x[index], self.y[index], self.z[index]) = (center.x, center.y, center.z);
         self.low.set(index, rings.low);
         self.high.set(index, rings.high);
-        self.sky[index] = pyramid.sky(center);
+        if L::LEVEL == Coarse::LEVEL {
+            self.sky[index] = pyramid.sky(center);
+        }
     }
 
     #[inline(always)]

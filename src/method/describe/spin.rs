@@ -3,7 +3,7 @@
 //! Every spin axis is vertical, so all cells of a column have the same rings of columns around
 //! them. Those rings are summed once, and each cell's image is a window slid along the sums.
 
-use super::pyramid::grid::{NEAR, RING_ENDS, RINGS, WINDOW};
+use super::pyramid::grid::{Column, NEAR, RING_ENDS, RINGS, WINDOW};
 use super::pyramid::key::Key;
 use super::pyramid::{ColumnOf, Grid, Level};
 use crate::method::ids::Id;
@@ -35,9 +35,18 @@ impl<L: Level> RingSums<L> {
     pub fn spin_image<S: Simd>(&mut self, simd: S, grid: &Grid<L>, cell: Id<L>) -> SpinImage {
         let column = grid.column_of[cell];
         let first_layer = (grid.keys[cell] % Key::LAYERS) as i32 - BELOW;
-        if column != self.column || (first_layer - self.first_layer) as usize > WINDOW - LAYERS {
-            (self.column, self.first_layer) = (column, first_layer);
-            self.sum(simd, grid);
+        let is_within = |window: i32| (first_layer - window) as usize <= WINDOW - LAYERS;
+        if column != self.column || !is_within(self.first_layer) {
+            self.column = column;
+            if is_within(grid.usual_layer) {
+                self.first_layer = grid.usual_layer;
+                self.sum(simd, grid, |column| &column.usual);
+            } else {
+                self.first_layer = first_layer;
+                self.sum(simd, grid, |column| {
+                    column.window(&grid.occupancy, first_layer)
+                });
+            }
         }
         let start = (first_layer - self.first_layer) as usize;
         let mut image = SpinImage::default();
@@ -48,12 +57,13 @@ impl<L: Level> RingSums<L> {
     }
 
     #[inline(always)]
-    fn sum<S: Simd>(&mut self, simd: S, grid: &Grid<L>) {
-        let (columns, occupancy, first_layer) = (
-            grid.columns.as_slice(),
-            &grid.occupancy[..],
-            self.first_layer,
-        );
+    fn sum<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        grid: &'a Grid<L>,
+        window: impl Fn(&'a Column) -> &'a [u8],
+    ) {
+        let columns = grid.columns.as_slice();
         let (mut low, mut high, mut start) = (f32::INFINITY, f32::NEG_INFINITY, 0);
         for (ring, &end) in RING_ENDS.iter().enumerate() {
             let mut sum = u8x32::splat(simd, 0);
@@ -64,7 +74,7 @@ impl<L: Level> RingSums<L> {
             };
             for column in grid.around(self.column, start..end) {
                 let column = &columns[column.index()];
-                sum += u8x32::from_slice(simd, column.window(occupancy, first_layer));
+                sum += u8x32::from_slice(simd, window(column));
                 low = if low < column.low { low } else { column.low };
                 high = if high > column.high {
                     high

@@ -14,7 +14,7 @@ use crate::method::simd::Workers;
 use blobs::Blobs;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8};
-use open::OpenVoxels;
+use open::{Doubtful, OpenVoxels};
 use polls::{Polls, Tally, sum_by_blob};
 use stacks::{Stack, Stacks};
 use terrain::Terrain;
@@ -46,9 +46,11 @@ impl Context {
         });
     }
 
-    /// Sums up the open voxels' votes, which each tally has been given.
-    pub fn tally(&mut self, workers: &Workers, pyramid: &Pyramid) {
+    /// Sums up the open voxels' votes, which each tally has been given, around the `chosen`.
+    pub fn tally(&mut self, workers: &Workers, pyramid: &Pyramid, chosen: &[Id<Doubtful>]) {
         dispatch!(workers.level, simd => {
+            let chosen = chosen.iter().map(|&id| self.stacks.voxels[self.open.doubtful[id]].stack);
+            self.polls.ask(chosen);
             for tally in &mut self.tallies {
                 self.polls.count(simd, pyramid, &self.stacks, tally);
             }

@@ -25,6 +25,9 @@ pub struct Polled<L>(PhantomData<L>);
 struct Poll<L> {
     polled: Per<ColumnOf<L>, Id<Polled<L>>>,
     columns: Vec<Id<ColumnOf<L>>>,
+    /// Those whose surroundings a pass is going to read, and which they are.
+    is_asked: Per<Polled<L>, bool>,
+    asked: Vec<Id<Polled<L>>>,
 }
 
 /// Where a stack's votes go.
@@ -47,7 +50,7 @@ pub struct Polls {
 #[derive(Default)]
 pub struct Count<L> {
     pub own: Per<Polled<L>, Bands>,
-    /// In the nine columns around each.
+    /// In the nine columns around each that is asked about.
     pub around: Per<Polled<L>, Bands>,
 }
 
@@ -79,6 +82,15 @@ impl Polls {
             medium: self.medium.polled[stack.medium],
             coarse: self.coarse.polled[stack.coarse],
         }));
+    }
+
+    /// Names the stacks whose surroundings the next counts sum up.
+    #[inline(always)]
+    pub fn ask(&mut self, stacks: impl Iterator<Item = Id<Stack>> + Clone) {
+        let addresses = stacks.map(|stack| self.addresses[stack]);
+        self.fine.ask(addresses.clone().map(|it| it.fine));
+        self.medium.ask(addresses.clone().map(|it| it.medium));
+        self.coarse.ask(addresses.map(|it| it.coarse));
     }
 
     /// Sums `tally.voxels` by column.
@@ -129,6 +141,13 @@ impl<L: Level> Poll<L> {
     }
 
     #[inline(always)]
+    fn ask(&mut self, columns: impl Iterator<Item = Id<Polled<L>>>) {
+        refill(&mut self.is_asked, self.columns.len() + 1, false);
+        columns.for_each(|column| self.is_asked[column] = true);
+        select(&mut self.asked, self.is_asked.len(), |id| self.is_asked[id]);
+    }
+
+    #[inline(always)]
     fn clear(&self, count: &mut Count<L>) {
         refill(&mut count.own, self.columns.len() + 1, Bands::default());
     }
@@ -137,7 +156,8 @@ impl<L: Level> Poll<L> {
     fn spread<S: Simd>(&self, simd: S, grid: &Grid<L>, Count { own, around }: &mut Count<L>) {
         around.resize(own.len(), Bands::default());
         let (own, polled) = (own.as_slice(), self.polled.as_slice());
-        for (&column, around) in self.columns.iter().zip(around.iter_mut().skip(1)) {
+        for &asked in &self.asked {
+            let (column, around) = (self.columns[asked.index() - 1], &mut around[asked]);
             let mut sum = f32x16::splat(simd, 0.0);
             for column in grid.around(column, 0..NEAR) {
                 sum += f32x16::from_slice(simd, own[polled[column.index()].index()].as_flattened());

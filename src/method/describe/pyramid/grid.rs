@@ -71,7 +71,10 @@ pub const NEAR: usize = RING_ENDS[1];
 pub const WINDOW: usize = 32;
 
 #[derive(Clone, Copy)]
+#[repr(C, align(64))]
 pub struct Column {
+    /// Its window from the grid's `usual_layer` up, at hand in the same cache line.
+    pub usual: [u8; WINDOW],
     /// Where `Grid::occupancy` would have layer 0.
     origin: i32,
     /// The windows of zeros just below and just above the column start here.
@@ -84,6 +87,7 @@ pub struct Column {
 
 /// Column 0 stands for every place without points.
 const EMPTY: Column = Column {
+    usual: [0; WINDOW],
     origin: 0,
     below: 0,
     above: 0,
@@ -100,6 +104,8 @@ pub struct Grid<L> {
     pub columns: Per<ColumnOf<L>, Column>,
     /// One byte per layer of each column, with a window of zeros between columns.
     pub occupancy: Vec<u8>,
+    /// Where the window begins that holds the most cells.
+    pub usual_layer: i32,
     /// The column at each place of the bounding box, and each column's place.
     map: Vec<Id<ColumnOf<L>>>,
     places: Vec<u32>,
@@ -171,6 +177,7 @@ impl<L: Level> Grid<L> {
             end = start + (self.keys[top] - self.keys[bottom] + 1) as i32;
             let origin = start - (self.keys[bottom] % Key::LAYERS) as i32;
             *column = Column {
+                usual: [0; WINDOW],
                 origin,
                 below,
                 above: end,
@@ -183,6 +190,11 @@ impl<L: Level> Grid<L> {
         refill(&mut self.occupancy, end as usize + WINDOW, 0);
         for (&key, &column) in self.keys.iter().zip(&*self.column_of) {
             self.occupancy[(self.columns[column].origin + (key % Key::LAYERS) as i32) as usize] = 1;
+        }
+        self.usual_layer = usual_layer(&self.keys);
+        for column in &mut *self.columns {
+            let window = column.window(&self.occupancy, self.usual_layer);
+            column.usual.copy_from_slice(window);
         }
     }
 
@@ -230,6 +242,15 @@ impl<L: Level> Grid<L> {
             .iter()
             .map(move |&step| map[place.wrapping_add_signed(step)])
     }
+}
+
+fn usual_layer(keys: &[u32]) -> i32 {
+    let mut counts = [0u32; Key::LAYERS as usize];
+    (keys.iter().step_by(15)).for_each(|key| counts[(key % Key::LAYERS) as usize] += 1);
+    (1..counts.len()).for_each(|layer| counts[layer] += counts[layer - 1]);
+    // A cell's image needs some layers of the window below it and above.
+    let held = |&first: &usize| counts[first + WINDOW - 5] - counts[first + 2];
+    (0..counts.len() - WINDOW).max_by_key(held).unwrap_or(0) as i32
 }
 
 impl Column {

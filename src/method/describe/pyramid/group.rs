@@ -9,11 +9,26 @@ pub struct Grouper {
     entries: Vec<u64>,
     scratch: Vec<u64>,
     rank: Vec<u32>,
+    runs: Vec<u32>,
 }
 
 impl Grouper {
     /// Fills `distinct` with the sorted keys, and replaces each key by its index there.
     pub fn group(&mut self, keys: &mut [u32], distinct: &mut Vec<u32>) {
+        // Neighboring points mostly share their key, so each run of equal ones is looked up once.
+        let mut runs = std::mem::take(&mut self.runs);
+        runs.resize(runs.len().max(keys.len() + 1), 0);
+        let (mut count, mut last) = (0, keys.first().map_or(0, |key| !key));
+        for key in &mut *keys {
+            count += usize::from(*key != last);
+            (runs[count], last, *key) = (*key, *key, count as u32);
+        }
+        self.rank(&mut runs[1..=count], distinct);
+        keys.iter_mut().for_each(|run| *run = runs[*run as usize]);
+        self.runs = runs;
+    }
+
+    fn rank(&mut self, keys: &mut [u32], distinct: &mut Vec<u32>) {
         // Consecutive scans are alike, so the last one's size is a good guess.
         self.number(keys, distinct.len().min(keys.len()));
         self.sort_entries();

@@ -24,10 +24,9 @@ pub const BENDS: [f32; 4] = [0.02, 0.045, 0.1, 0.3];
 
 #[derive(Default)]
 pub struct RangeImage {
-    /// The least horizontal range in each pixel. Misses go into one more row.
+    /// The least horizontal range in each pixel, and then its grade: a flag for having both neighbors,
+    /// and one for each of the bends that it is under. Misses go into one more row.
     ranges: Vec<[u16; STRIDE]>,
-    /// For each pixel, a flag for having both neighbors, then one for each of the bends that it is under.
-    grades: Vec<[u8; STRIDE]>,
     pixels: Vec<[u32; LANES]>,
     own_ranges: Vec<[u16; LANES]>,
 }
@@ -37,7 +36,6 @@ impl RangeImage {
     #[inline(always)]
     pub fn grade<S: Simd>(&mut self, simd: S, scan: &Scan, packed: &mut [u32]) {
         self.ranges.resize(ROWS + 1, [EMPTY; STRIDE]);
-        self.grades.resize(ROWS + 1, [0; STRIDE]);
         let batches = scan.len().div_ceil(LANES);
         self.pixels.resize(batches, [0; LANES]);
         self.own_ranges.resize(batches, [0; LANES]);
@@ -52,6 +50,9 @@ impl RangeImage {
             lowest = lowest.min(row);
             highest = row.simd_lt(ROWS as u32).select(highest.max(row), highest);
         }
+        let rows = lowest.reduce_min() as usize..highest.reduce_max() as usize + 1;
+        // Emptied only now, they are still in the cache when the points go in.
+        (rows.clone()).for_each(|row| self.ranges[row].fill(EMPTY));
         let ranges = self.ranges.as_flattened_mut();
         for (&pixel, &range) in self
             .pixels
@@ -62,11 +63,11 @@ impl RangeImage {
             let nearest = &mut ranges[pixel as usize];
             *nearest = range.min(*nearest);
         }
-        for row in lowest.reduce_min() as usize..=highest.reduce_max() as usize {
-            grade_row(simd, &self.ranges[row], &mut self.grades[row]);
-            self.ranges[row].fill(EMPTY);
+        for row in rows {
+            grade_row(simd, &{ self.ranges[row] }, &mut self.ranges[row]);
         }
-        let grades = self.grades.as_flattened();
+        self.ranges[ROWS].fill(0);
+        let grades = self.ranges.as_flattened();
         for (word, &pixel) in packed.iter_mut().zip(self.pixels.as_flattened()) {
             *word |= u32::from(grades[pixel as usize]) << G;
         }
@@ -98,7 +99,7 @@ pub fn project<S: Simd>(simd: S, scan: &Scan, first: usize) -> (u32x16<S>, u32x1
 }
 
 #[inline(always)]
-fn grade_row<S: Simd>(simd: S, ranges: &[u16; STRIDE], grades: &mut [u8; STRIDE]) {
+fn grade_row<S: Simd>(simd: S, ranges: &[u16; STRIDE], grades: &mut [u16; STRIDE]) {
     const WIDTH: usize = 32;
     let (zero, one) = (u16x32::splat(simd, 0), u16x32::splat(simd, 1));
     for start in (MARGIN..MARGIN + COLUMNS).step_by(WIDTH) {
@@ -119,7 +120,7 @@ fn grade_row<S: Simd>(simd: S, ranges: &[u16; STRIDE], grades: &mut [u8; STRIDE]
                 .simd_lt((limit * STEPS_PER_METER) as u16)
                 .select(one << flag, zero);
         }
-        let (low, high) = left.max(right).simd_eq(EMPTY).select(zero, grade).split();
-        low.narrow(high).store_slice(&mut grades[start..][..WIDTH]);
+        let grade = left.max(right).simd_eq(EMPTY).select(zero, grade);
+        grade.store_slice(&mut grades[start..][..WIDTH]);
     }
 }

@@ -48,7 +48,8 @@ fn for_each_context(check: impl Fn(&Pyramid, &Per<Medium, f32>, &Context)) {
                 .collect();
         }
         context.survey(workers, pyramid, &is_ground);
-        context.tally(workers, pyramid);
+        let all: Vec<_> = context.open.doubtful.ids().collect();
+        context.tally(workers, pyramid, &all);
         check(pyramid, &is_ground, &context);
     });
 }
@@ -263,12 +264,9 @@ fn blobs_are_what_a_flood_fill_finds() {
 fn each_tally_is_a_sum_over_all_open_voxels() {
     for_each_context(|pyramid, _, context| {
         let (stacks, place) = (&context.stacks, column_places(&pyramid.fine));
-        for (tally, (id, stack)) in context
-            .tallies
-            .iter()
-            .cycle()
-            .zip(stacks.stacks.entries().step_by(3))
-        {
+        let asked = (context.open.doubtful.iter()).map(|&voxel| stacks.voxels[voxel].stack);
+        for (tally, id) in context.tallies.iter().cycle().zip(asked.step_by(5)) {
+            let stack = &stacks.stacks[id];
             // By band, or with those that stand in the first.
             let sum = |band: &dyn Fn(Id<Open>) -> Option<usize>| {
                 let mut sums = Bands::default();

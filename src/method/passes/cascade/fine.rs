@@ -92,7 +92,7 @@ impl FinePass {
                 (tally.voxels).extend(voxels.map(|&voxel| votes(belief.of(voxel), lanes, group)));
             }
         }
-        self.context.tally(workers, pyramid);
+        self.context.tally(workers, pyramid, &self.chosen);
     }
 
     pub fn subjects<'a>(&'a self, pyramid: &'a Pyramid) -> Subjects<'a, Doubtful> {
