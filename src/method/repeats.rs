@@ -34,10 +34,7 @@ impl Repeats {
         self.pair(scan);
         self.thinned.clone_from(scan);
         for &[repeat, _] in &self.pairs {
-            let Scan { x, y, z, .. } = &mut self.thinned;
-            [x, y, z]
-                .into_iter()
-                .for_each(|axis| axis[repeat as usize] = f32::NAN);
+            self.thinned.miss(repeat as usize);
         }
         &self.thinned
     }

@@ -46,6 +46,11 @@ impl Scan {
         (self.x.iter().zip(&self.y).zip(&self.z)).map(|((&x, &y), &z)| [x, y, z])
     }
 
+    /// Makes a point no measurement.
+    pub(crate) fn miss(&mut self, index: usize) {
+        [self.x[index], self.y[index], self.z[index]] = [f32::NAN; 3];
+    }
+
     pub fn push(&mut self, [x, y, z]: [f32; 3]) {
         self.x.push(x);
         self.y.push(y);

@@ -268,3 +268,24 @@ fn a_flawless_plane_is_all_ground() {
         }
     }
 }
+
+#[test]
+fn a_pallet_on_the_road_is_an_obstacle() {
+    for (model, step) in MODELS
+        .into_iter()
+        .flat_map(|model| (0..24u8).map(move |step| (model, step)))
+    {
+        let (range, (sin, cos)) = (
+            4.5 + 0.4 * f32::from(step),
+            (2.4 * f32::from(step)).sin_cos(),
+        );
+        let scene = Scene::flat().block([range * cos, range * sin], [1.2, 0.8, 0.12], CLUTTER);
+        let seen = Lidar::hdl64e().scan(&scene, &Drive::parked(1.75), 0.0);
+        let (truth, labels) = near_labels(model, &seen);
+        let as_ground = [CLUTTER, GROUND].map(|of| share(&truth, &labels, of, GROUND));
+        assert!(
+            as_ground[0] < 0.6 && as_ground[1] > 0.99,
+            "{model} at {range} m: {as_ground:?}"
+        );
+    }
+}

@@ -4,6 +4,7 @@ use crate::method::describe::pyramid::grid::{NEAR, RING_ENDS};
 use crate::method::describe::pyramid::{Center, Coarse, ColumnOf, Medium, Pyramid};
 use crate::method::ids::{Id, Per};
 use crate::method::simd::refill;
+use std::hint::select_unpredictable;
 
 #[derive(Clone, Copy, Default)]
 struct Evidence {
@@ -85,6 +86,20 @@ impl Terrain {
             ground.near =
                 (3.0 * own.heights + near.heights + 0.5 * ground.wide) / (ground.support + 0.5);
         }
+    }
+
+    /// The highest ground about two meters from a column, if it is seen on enough opposite sides.
+    pub fn highest_around(&self, pyramid: &Pyramid, column: Id<ColumnOf<Medium>>) -> Option<f32> {
+        const MIN_PAIRS: u32 = 3;
+        let (mut highest, mut seen) = (f32::MIN, 0u16);
+        for other in pyramid.medium.around(column, RING_ENDS[2]..RING_ENDS[3]) {
+            let Evidence { heights, weight } = self.medium[other];
+            let is_seen = weight > 0.3;
+            highest = highest.max(select_unpredictable(is_seen, heights / weight, f32::MIN));
+            seen = seen << 1 | u16::from(is_seen);
+        }
+        // The ring's sixteen columns come in the order of their keys, so the last is opposite the first.
+        ((seen & seen.reverse_bits()).count_ones() >= 2 * MIN_PAIRS).then_some(highest)
     }
 }
 

@@ -14,6 +14,8 @@ const CAR: ([f32; 2], f32) = ([5.3, 2.2], 2.0);
 const TRUCK: ([f32; 2], f32) = ([14.0, 3.2], 1.5);
 /// A row of cars is cut in two at most this many times over.
 const MAX_CUTS: u32 = 3;
+/// A guardrail or a low hedge, which may join the cars of a row, ends below this many meters.
+const RAIL_HEIGHT: f32 = 0.7;
 /// Two people's middles are at least this far apart.
 const ELBOW_ROOM: f32 = 0.5;
 /// A larger cluster is no group of people.
@@ -62,7 +64,7 @@ impl Candidates {
             .for_each(|it| self.add(Origin::VehicleCluster, it.stacks.iter().copied()));
         vehicles
             .iter()
-            .for_each(|it| self.part(it.stacks, footprints, MAX_CUTS));
+            .for_each(|it| self.part_row(it.stacks, footprints));
         self.join(vehicles, footprints);
         for group in people {
             self.add(Origin::PersonCluster, group.stacks.iter().copied());
@@ -97,6 +99,19 @@ impl Candidates {
             self.members.extend(stacks);
             let members = start..self.members.len();
             self.all.push(Candidate { origin, members });
+        }
+    }
+
+    /// Proposes the cars that a cluster may be a row of, with its low stacks and without.
+    fn part_row(&mut self, stacks: &[Id<Stack>], footprints: &Per<Stack, Footprint>) {
+        if Extent::of(stacks.iter().map(|&stack| footprints[stack].place)).fits(CAR.0) {
+            return;
+        }
+        self.part(stacks, footprints, MAX_CUTS);
+        let is_tall = |&stack: &Id<Stack>| self.posts[stack].top > RAIL_HEIGHT;
+        let tall: Vec<_> = stacks.iter().copied().filter(is_tall).collect();
+        if (1..stacks.len() * 19 / 20).contains(&tall.len()) {
+            self.part(&tall, footprints, MAX_CUTS);
         }
     }
 

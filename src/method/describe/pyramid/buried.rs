@@ -72,6 +72,7 @@ impl std::iter::Sum for Rays {
 pub struct Buried {
     /// The indices of the voxels, ascending.
     pub voxels: Vec<u32>,
+    pub is_wet: bool,
     views: Vec<View>,
     /// By ring and sector, the highest slope at which ground is seen nearer than that ring.
     horizons: Vec<[f32; SECTORS]>,
@@ -85,6 +86,7 @@ impl Buried {
     #[inline(always)]
     pub fn find(&mut self, grid: &Grid<Fine>) {
         self.voxels.clear();
+        self.is_wet = false;
         let Some(floor) = dense_plane(&grid.centers) else {
             return;
         };
@@ -112,7 +114,8 @@ impl Buried {
             found.push(voxel);
             points += center.count;
         }
-        if points > WET * ground {
+        self.is_wet = points > WET * ground;
+        if self.is_wet {
             let likely = voxels().filter(|(_, (view, center))| {
                 self.is_likely(view, center) || self.is_sure(view, center)
             });

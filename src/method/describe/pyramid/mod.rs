@@ -81,7 +81,7 @@ impl Pyramid {
                 })
             },
         );
-        self.survey();
+        dispatch!(workers.level, _ => self.survey());
     }
 
     /// Finds each point's voxel, and returns their number.
@@ -132,6 +132,23 @@ impl Pyramid {
         grid.moments.truncate(grid.keys.len());
     }
 
+    /// Whether the last search for buried voxels found that the ground mirrors many rays.
+    pub fn is_wet(&self) -> bool {
+        self.buried.is_wet
+    }
+
+    pub fn buried_points(&self) -> Vec<u32> {
+        let buried = Id::new(self.fine.keys.len() + 1);
+        let points = (0..).zip(&self.voxel_of_point);
+        (points.filter_map(|(point, &voxel)| (voxel == buried).then_some(point))).collect()
+    }
+
+    /// Marks points that are in no voxel as buried.
+    pub fn bury(&mut self, points: &[u32]) {
+        let buried = Id::new(self.fine.keys.len() + 1);
+        (points.iter()).for_each(|&point| self.voxel_of_point[point as usize] = buried);
+    }
+
     fn drop_buried(&mut self) {
         let (grid, buried) = (&mut self.fine, &self.buried.voxels);
         if buried.is_empty() {
@@ -156,6 +173,7 @@ impl Pyramid {
         (self.voxel_of_point.iter_mut()).for_each(|voxel| *voxel = self.renumbered[voxel.index()]);
     }
 
+    #[inline(always)]
     fn survey(&mut self) {
         self.floor.fit(&self.coarse);
         self.totals = Moments::default();

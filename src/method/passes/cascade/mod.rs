@@ -44,6 +44,7 @@ impl Cascade {
             return tiles::infer(self, workers, classes, scan, workspace, belief, stopwatch);
         }
         self.tuning.stack(workers, scan, &mut workspace.pyramid);
+        self.tuning.dry(workers, scan, &mut workspace.pyramid);
         stopwatch.lap("voxelize");
         self.classify(workers, classes, scan, workspace, belief, stopwatch);
     }
@@ -73,6 +74,9 @@ impl Cascade {
                 false => veto::overhangs(pyramid, ground, belief),
             }
             veto::bumps(&fine.context.open, ground, belief);
+            if self.tuning.judges_by_footing {
+                veto::plateaus(pyramid, &fine.context, ground, belief);
+            }
             stopwatch.lap("context");
         }
         let noise = classes
@@ -200,7 +204,7 @@ pub struct Tuning {
     /// Whether the passes are spared points that come twice, and reflections under the ground.
     pub drops_repeats: bool,
     pub drops_buried: bool,
-    /// Which rule finds ceilings. False in models from format 1, whose labels must stay.
+    /// Which rules find ceilings and plateaus. False in models from format 1, whose labels must stay.
     pub judges_by_footing: bool,
     /// A voxel is ground for good if the coarse pass expects fewer obstacle points in it than this.
     pub plain_ground: f32,
@@ -236,6 +240,19 @@ impl Tuning {
             pyramid.grade(workers, scan);
         }
         pyramid.stack(workers, self.voxel_width, self.drops_buried);
+    }
+
+    /// Builds the pyramid of a wet road again without the mirrored points, which make the scan
+    /// lines of the others look rough.
+    fn dry(&self, workers: &Workers, scan: &Scan, pyramid: &mut Pyramid) {
+        if self.reads_grain && self.drops_buried && pyramid.is_wet() {
+            let (buried, mut dry) = (pyramid.buried_points(), scan.clone());
+            buried.iter().for_each(|&point| dry.miss(point as usize));
+            self.voxelize(workers, &dry, pyramid);
+            pyramid.grade(workers, &dry);
+            pyramid.stack(workers, self.voxel_width, false);
+            pyramid.bury(&buried);
+        }
     }
 
     /// How many blocks of votes there are for this many groups of outputs.

@@ -6,6 +6,7 @@ use crate::method::classes::{Classes, UNLABELED};
 use crate::method::classify::GROUP;
 use crate::method::describe::context::Context;
 use crate::method::describe::context::stacks::Stack;
+use crate::method::describe::objects::measure::Measures;
 use crate::method::describe::objects::{Candidate, Candidates, Origin, Votes};
 use crate::method::describe::pyramid::{Fine, Pyramid};
 use crate::method::ids::{Id, Per};
@@ -122,13 +123,18 @@ impl ObjectPass {
         let judge = |(id, verdict): (Id<Candidate>, &[f32; GROUP])| {
             let best = (0..WHOLES.len()).max_by(|&a, &b| verdict[a].total_cmp(&verdict[b]))?;
             let some = if best == 0 { SOME_VEHICLE } else { SOME_PERSON };
+            let measures = &self.candidates.measures[id];
+            let wholeness = match best {
+                0 => one_vehicle(verdict, measures),
+                _ => verdict[best],
+            };
             // Of two that are both whole, the larger leaves less behind.
-            let rank = verdict[best] * self.candidates.measures[id].points.sqrt().sqrt().sqrt();
-            (verdict[best] > CERTAINTY[best]).then_some((
+            let rank = verdict[best] * measures.points.sqrt().sqrt().sqrt();
+            (wholeness > CERTAINTY[best]).then_some((
                 rank,
                 id,
                 labels[best]?,
-                verdict[best],
+                wholeness,
                 verdict[best] + verdict[some],
             ))
         };
@@ -203,6 +209,16 @@ impl ObjectPass {
             }
         }
     }
+}
+
+/// How surely a candidate is worth reporting as one vehicle. A part that is as large as a car is
+/// most of one, and a verdict on many points is worth more than one on a handful.
+fn one_vehicle(verdict: &[f32; GROUP], it: &Measures) -> f32 {
+    const FEW_POINTS: f32 = 60.0;
+    let is_car_sized = (2.5..6.0).contains(&it.length) && it.width < 2.5;
+    let whole = verdict[0] + 0.5 * f32::from(is_car_sized) * verdict[SOME_VEHICLE];
+    let weighted = whole * (it.points / FEW_POINTS).min(2.0).sqrt();
+    weighted / (weighted + 1.0 - whole)
 }
 
 /// Numbers the small blobs that are part of no object, as one of them may move.

@@ -1,14 +1,17 @@
-//! Two things that are never ground, whatever the models say: a ceiling, and the top of a lone bump.
+//! What is not ground, whatever the models say: a ceiling, and the top of a lone bump or plateau.
 //!
-//! Both look much like ground to a sparse lidar, and are rare enough for a model to risk the guess.
+//! They look much like ground to a sparse lidar, and are rare enough for a model to risk the guess.
 
-use crate::method::describe::context::open::OpenVoxels;
+use crate::method::describe::context::Context;
+use crate::method::describe::context::open::{Doubtful, OpenVoxels};
+use crate::method::describe::context::stacks::Stacked;
 use crate::method::describe::footing::Footing;
 use crate::method::describe::pyramid::{Center, Pyramid};
 use crate::method::describe::sightlines::{Bearing, Sightlines};
-use crate::method::ids::select;
+use crate::method::ids::{Id, select};
 use crate::method::passes::belief::Belief;
 use crate::method::passes::outputs::OutputSet;
+use std::ops::Range;
 
 /// Format 1's rule for ceilings: the voxels far above the floor with low things seen beyond them.
 pub fn overhangs(pyramid: &Pyramid, ground: OutputSet, belief: &mut Belief) {
@@ -56,6 +59,36 @@ pub fn bumps(open: &OpenVoxels, ground: OutputSet, belief: &mut Belief) {
             let halvings = (belief.edge_steepness * (BUMP - height)).clamp(-20.0, 20.0);
             let odds = f32::powi(2.0, halvings.round() as i32);
             belief.limit(voxel, ground, odds / (1.0 + odds));
+        }
+    }
+}
+
+/// The same for what is too wide to stand out among the voxels around it, as a pallet is.
+pub fn plateaus(pyramid: &Pyramid, context: &Context, ground: OutputSet, belief: &mut Belief) {
+    /// Of ground, at the voxel's center. Its lowest points may still be that.
+    const LIMIT: f32 = 0.3;
+    /// In meters above the ground around.
+    const HEIGHTS: Range<f32> = 0.06..0.25;
+    let Context {
+        open,
+        stacks,
+        terrain,
+        ..
+    } = context;
+    let stacked = |id: Id<Doubtful>| &stacks.voxels[open.doubtful[id]];
+    let mut suspects = Vec::new();
+    select(&mut suspects, open.doubtful.len(), |id| {
+        // The plateau itself has raised that estimate a little.
+        let height = stacked(id).z - stacks.stacks[stacked(id).stack].ground.wide;
+        (height > HEIGHTS.start - 0.02) & (height < HEIGHTS.end)
+    });
+    for id in suspects {
+        let (voxel, Stacked { stack, z, .. }) = (open.doubtful_voxels[id], *stacked(id));
+        if ground.sum(belief.of(voxel)) > LIMIT
+            && let Some(highest) = terrain.highest_around(pyramid, stacks.stacks[stack].medium)
+            && z > highest + HEIGHTS.start
+        {
+            belief.limit(voxel, ground, LIMIT);
         }
     }
 }
