@@ -3,6 +3,10 @@
 use super::{share, street};
 use nalgebra::{Rotation3, Vector3};
 use spinlabel::engine::{Engine, Settings};
+use spinlabel::internals::method::describe::objects::Votes;
+use spinlabel::internals::method::describe::objects::measure::Measures;
+use spinlabel::internals::method::model::{Method, Model};
+use spinlabel::internals::method::passes::cascade::Workspace;
 use spinlabel::simulate::*;
 use spinlabel::{LabeledPoints, Labeler};
 
@@ -157,6 +161,74 @@ fn reflections_and_snow_are_noise_and_in_neither_half() {
             .filter(|&&label| label != 0 && label != NOISE)
             .count();
         assert_eq!(labeled.ground().len() + labeled.obstacles().len(), solid);
+    }
+}
+
+#[test]
+fn reflections_under_a_street_hardly_move_its_other_labels() {
+    for seed in 0..3 {
+        let seen = street(Lidar::hdl64e(), seed);
+        let points = seen.scan.points().zip(&seen.labels).enumerate();
+        let (lost, kept): (Vec<_>, Vec<_>) =
+            points.partition(|(index, (_, label))| **label == GROUND && index % 11 == 0);
+        let kept = kept.iter().map(|(_, (point, _))| *point);
+        let mirrored = lost
+            .iter()
+            .map(|(index, (point, _))| point.map(|it| it * (1.3 + 0.1 * (index % 13) as f32)));
+        let (dry, wet) = (
+            label("default", kept.clone()).labels,
+            label("default", kept.chain(mirrored)).labels,
+        );
+        let alike = agreement(&dry, &wet[..dry.len()]);
+        assert!(alike > 0.98, "street {seed}: {alike}");
+    }
+}
+
+#[test]
+fn cars_that_a_guardrail_joins_are_each_a_candidate() {
+    let rail = Scene::flat().block([7.0, 0.0], [0.15, 24.0, 0.55], FENCE);
+    let places = [-4.0, -1.3, 1.4, 4.1];
+    let scene = places.iter().fold(rail, |scene, &y| scene.car([9.3, y]));
+    let scan = Lidar::hdl64e().scan(&scene, &Drive::parked(1.9), 0.0).scan;
+    let model = Model::built_in("open").unwrap();
+    let Method::Cascade(cascade) = &model.method else {
+        panic!()
+    };
+    let (workers, mut workspace) = (Default::default(), Workspace::default());
+    cascade.infer(
+        &workers,
+        &model.classes,
+        &scan,
+        &mut workspace,
+        &mut Default::default(),
+        &mut Default::default(),
+    );
+
+    // As in a real car park, where the rail got the cars' votes.
+    let votes = |_| Votes {
+        vehicle: 1.0,
+        all: 1.0,
+        ..Votes::default()
+    };
+    let candidates = &mut workspace.objects.candidates;
+    candidates.find(
+        &workers,
+        &scan,
+        &workspace.pyramid,
+        &workspace.fine.context,
+        votes,
+    );
+    for y in places {
+        let is_car =
+            |it: &&Measures| (it.axis[1] - y).abs() < 0.8 && it.width < 2.2 && it.length < 5.0;
+        assert!(
+            candidates
+                .measures
+                .iter()
+                .filter(is_car)
+                .any(|it| it.points > 300.0),
+            "{y}"
+        );
     }
 }
 
