@@ -126,13 +126,19 @@ def read_bag(bag: Path, config: Path, overrides: dict[str, Any]) -> tuple[dict[s
     if answer.returncode:
         raise RuntimeError(answer.stderr.strip())
     info = json.loads(answer.stdout)
-    if info["kind"] != "bag" or any(topic["encoding"] == "ros1" for topic in info["topics"]):
+    is_playable = (
+        info["kind"] == "bag"
+        and not info["storage"].startswith("pcap")
+        and all(topic["encoding"] != "ros1" for topic in info["topics"])
+    )
+    if not is_playable:
         raise RuntimeError(f"{bag} is no ROS 2 bag. Use `spinlabel label`, which reads more")
 
     topics = {name: overrides.get(name, info[name] or "") for name in ("cloud_topic", "pose_topic")}
-    frames = {topic["name"]: topic["frame_id"] for topic in info["topics"] if "frame_id" in topic}
+    clouds = [topic for topic in info["topics"] if topic["type"].endswith("/PointCloud2")]
+    frames = {topic["name"]: topic["frame_id"] for topic in clouds if "frame_id" in topic}
     if not frames:
-        raise RuntimeError(f"{bag} has no clouds. `spinlabel label` says how to get some")
+        raise RuntimeError(f"{bag} has no PointCloud2. Use `spinlabel label`, which reads more")
     cloud_topic = "/" + topics["cloud_topic"].lstrip("/")
     if cloud_topic not in frames:
         raise RuntimeError(f"choose cloud_topic:= among the clouds of {bag}: {list(frames)}")

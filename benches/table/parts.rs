@@ -1,11 +1,14 @@
-//! What the benchmark table needs from the library: simulated scans, models with one ingredient
-//! taken out, and the time of exact spin images.
+//! What the benchmark table needs from the library: simulated scans and drives, models with one
+//! ingredient taken out, and the times of exact spin images and of decoding packets.
 
 use anyhow::{Result, bail};
 use clap::Parser;
+use spinlabel::Classes;
 use spinlabel::cloud::{Cloud, Scan};
+use spinlabel::internals::formats::files::kitti::write_labels;
 use spinlabel::internals::formats::files::{read_cloud, write_cloud, write_whole};
 use spinlabel::internals::formats::model_file::load_model;
+use spinlabel::internals::formats::velodyne::{Packet, unpack};
 use spinlabel::internals::method::describe::exact::{Neighborhoods, SpinShape};
 use spinlabel::internals::method::model::{Method, Model};
 use spinlabel::internals::method::passes::cascade::Cascade;
@@ -16,15 +19,36 @@ use std::time::Instant;
 
 #[derive(Parser)]
 enum Command {
-    Scans { folder: PathBuf },
-    Variants { model: String, folder: PathBuf },
-    Exact { scan: PathBuf },
+    Scans {
+        folder: PathBuf,
+    },
+    Variants {
+        model: String,
+        folder: PathBuf,
+    },
+    Exact {
+        scan: PathBuf,
+    },
+    Packets {
+        file: PathBuf,
+    },
+    Drive {
+        folder: PathBuf,
+        scans: u32,
+        meters_apart: f32,
+    },
 }
 
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Scans { folder } => scans(&folder),
         Command::Variants { model, folder } => variants(&load_model(&model)?, &folder),
+        Command::Drive {
+            folder,
+            scans,
+            meters_apart,
+        } => drive(&folder, scans, meters_apart),
+        Command::Packets { file } => packets(&file),
         Command::Exact { scan } => exact(&scan),
     }
 }
@@ -51,6 +75,48 @@ fn scans(folder: &Path) -> Result<()> {
             )?;
         }
     }
+    Ok(())
+}
+
+/// HDL-64E scans along the x axis of a street, about its middle, with their true labels.
+fn drive(folder: &Path, scans: u32, meters_apart: f32) -> Result<()> {
+    let mut scene = Scene::generate_level(Place::Residential, 0);
+    let along = |number: u32| (number as f32 - scans as f32 / 2.0) * meters_apart;
+    (0..scans).for_each(|number| scene.clear_around([along(number), 0.0, 1.0], 1.1));
+    for number in 0..scans {
+        let drive = Drive {
+            start: [along(number).into(), 0.0, 1.8],
+            ..Drive::default()
+        };
+        let seen = Lidar::hdl64e().scan(&scene, &drive, 0.1 * f64::from(number));
+        write_cloud(
+            &folder.join(format!("velodyne/{number:06}.bin")),
+            &Cloud::from_scan(&seen.scan),
+        )?;
+        write_labels(
+            &folder.join(format!("labels/{number:06}.label")),
+            &seen.labels,
+            &[],
+            &Classes::standard(),
+        )?;
+    }
+    Ok(())
+}
+
+/// Prints the median milliseconds to decode the payloads in a file as one scan.
+fn packets(file: &Path) -> Result<()> {
+    let bytes = std::fs::read(file)?;
+    let packets: Vec<_> = (bytes.as_chunks().0.iter())
+        .map(|bytes| Packet { stamp: 0, bytes })
+        .collect();
+    let mut times = Vec::new();
+    for _ in 0..200 {
+        let start = Instant::now();
+        std::hint::black_box(unpack(Default::default(), &packets, None, Vec::new())?);
+        times.push(start.elapsed());
+    }
+    times.sort();
+    println!("{}", 1e3 * times[times.len() / 2].as_secs_f64());
     Ok(())
 }
 

@@ -3,11 +3,16 @@
 import os
 import re
 import statistics
+import timeit
+from functools import partial
 from pathlib import Path
 
+import dpkt
 import numpy as np
+import velodyne_decoder
 from accuracy import Rows, variants
 from bench import Bench, link, run
+from rosbags.rosbag2 import Reader
 
 ROUNDS = 5
 
@@ -42,6 +47,41 @@ def inputs(bench: Bench) -> Rows:
     real = [bench.thinned(sequence), bench.data / "nuscenes/a", bench.data / "pandaset/001", ten]
     for path in [*real, *sorted((bench.work / "simulated").iterdir())]:
         yield f"{path.parent.name}/{path.name}", bench.json("bench", path, "--scans", 100)
+
+
+def packets(bench: Bench) -> Rows:
+    """Milliseconds from a scan's packets in memory to its points, on the real recordings."""
+    capture = next((bench.data / "files/mrpt-vlp16-pcap").glob("*.pcap"))
+    with capture.open("rb") as file:
+        sent = {
+            "mrpt-vlp16": [data[42:] for _, data in dpkt.pcap.Reader(file) if len(data) == 1248]
+        }
+    for name in ("nebula-vlp16", "nebula-vlp32"):
+        with Reader(bench.data / f"files/{name}-packets-db3") as reader:
+            # The packets end the message, each in 1,216 bytes but for the last one's padding.
+            data = bytes(next(reader.messages())[2])
+        start = data.index(b"\xff\xee", 16)
+        sent[name] = [data[at : at + 1206] for at in range(start, len(data) - 1205, 1216)]
+    for name, payloads in sent.items():
+        (bench.work / "packets").write_bytes(b"".join(payloads))
+        decoder = velodyne_decoder.ScanDecoder(velodyne_decoder.Config())
+        scan = velodyne_decoder.PacketVector(
+            [velodyne_decoder.VelodynePacket(1e9, it) for it in payloads]
+        )
+        peer, ours = [], []
+        for _ in range(ROUNDS):
+            peer.append(
+                1e3
+                * statistics.median(
+                    timeit.repeat(partial(decoder.decode, scan), number=1, repeat=200)
+                )
+            )
+            ours.append(float(run(bench.parts, "packets", bench.work / "packets")))
+        times = {"ms": statistics.median(ours), "peer_ms": statistics.median(peer)}
+        yield (
+            name,
+            {"packets": len(payloads), "times as fast": times["peer_ms"] / times["ms"]} | times,
+        )
 
 
 def costs(bench: Bench) -> Rows:

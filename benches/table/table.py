@@ -12,6 +12,7 @@ from pathlib import Path
 import accuracy
 import anywhere
 import drives
+import maps
 import speed
 from bench import Bench, run
 
@@ -23,6 +24,9 @@ SECTIONS = {
         accuracy.models,
         accuracy.objects,
         drives.drives,
+        maps.maps,
+        maps.long_drive,
+        maps.surveys,
         anywhere.noise,
         anywhere.rooms,
         accuracy.ingredients,
@@ -30,6 +34,7 @@ SECTIONS = {
         speed.beside_patchwork,
         speed.inputs,
         speed.costs,
+        speed.packets,
         speed.spin_images,
     )
 }

@@ -39,6 +39,7 @@ def label_bag(
     node: str | None = None,
     cloud_topic: str | None = None,
     pose_topic: str | None = None,
+    calibration: StrPath | None = None,
     outputs: str | Sequence[str] | None = None,
     labeled_topic: str | None = None,
     labeled_only: bool = False,
@@ -56,6 +57,7 @@ def label_bag(
     options = {
         "cloud_topic": cloud_topic,
         "pose_topic": pose_topic,
+        "calibration": calibration,
         "outputs": outputs.split(",") if isinstance(outputs, str) else list(outputs or []),
         "labeled_topic": labeled_topic,
         "labeled_only": labeled_only,

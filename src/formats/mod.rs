@@ -15,3 +15,7 @@ pub mod model_file;
 pub mod parameter_file;
 #[cfg(feature = "cli")]
 pub mod terminal;
+#[cfg(feature = "cli")]
+pub mod velodyne;
+#[cfg(feature = "cli")]
+mod yaml;

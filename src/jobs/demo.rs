@@ -2,6 +2,7 @@
 
 use super::Progress;
 use super::engine::Engine;
+use super::setup::Setup;
 use crate::formats::bag::{Bag, Topic, WriteOptions, Writer};
 use crate::formats::cloud::Cloud;
 use crate::formats::files::{refuse_read_only, write_whole};
@@ -36,11 +37,16 @@ const TOPICS: [(&str, Kind, u32); 3] = [
     ("/tf_static", Kind::TfMessage, 1),
 ];
 
-/// Writes pictures and a bag of the street with this seed into `folder`, and says what it did.
+/// Writes pictures, a bag and a map of the street with this seed into `folder`, and says what it did.
 pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) -> Result<String> {
     let threads = settings.threads;
-    let [picture, comparison, bag] =
-        ["labeled.png", "comparison.png", "drive"].map(|name| folder.join(name));
+    let [picture, comparison, bag, map] =
+        ["labeled.png", "comparison.png", "drive", "map.pcd"].map(|name| folder.join(name));
+    let mut setup = Setup::default();
+    setup.settings = Settings {
+        pose_topic: Settings::default().pose_topic,
+        ..settings
+    };
     let is_repeated = is_demo_bag(&bag);
     for path in [&picture, &comparison] {
         if is_repeated {
@@ -55,11 +61,14 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
         "{} exists and is not the demo's bag; choose another folder with -o",
         bag.display()
     );
+    refuse_read_only(&map)?;
+    ensure!(
+        is_repeated || !map.exists(),
+        "{} exists and is not the demo's map; choose another folder with -o",
+        map.display()
+    );
     let mut recorder = Recorder::create(&bag, is_repeated)?;
-    let mut engine = Engine::new(Settings {
-        pose_topic: Settings::default().pose_topic,
-        ..settings
-    })?;
+    let mut engine = Engine::new(setup.settings.clone())?;
     let (scene, drive) = street(seed);
     let lidar = Lidar::hdl64e();
     let mount = mount();
@@ -97,6 +106,7 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
         }
     }
     recorder.writer.finish()?;
+    super::map::map(&bag, &map, &setup, &Default::default(), progress)?;
 
     milliseconds.sort_by(f64::total_cmp);
     let median = milliseconds[milliseconds.len() / 2];
@@ -112,13 +122,15 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
          Speed: {median:.1} ms per scan (median), or {:.0} scans per second, on {threads} thread{}\n\
          Accuracy in simulation: {accuracy}\n\
          Pictures: {} and {}\n\
-         The drive as a ROS 2 bag: {}",
+         The drive as a ROS 2 bag: {}\n\
+         Its map: {}",
         lidar.firings * lidar.elevations.len(),
         1e3 / median,
         if threads == 1 { "" } else { "s" },
         picture.display(),
         comparison.display(),
         bag.display(),
+        map.display(),
     ))
 }
 
@@ -208,11 +220,13 @@ fn write_pictures(
         title: "A simulated street, labeled by spinlabel",
         labels: &labeled.labels().label,
         objects,
+        key: None,
     };
     let truth = Labeling {
         title: "The simulator's truth",
         labels: truth,
         objects: &[],
+        key: None,
     };
     let write = |path: &Path, labelings: &[Labeling]| {
         write_whole(

@@ -51,7 +51,7 @@ fn read_model(path: &Path) -> Result<Model> {
     ensure!(
         is_model_file(path),
         "{} is not a model, and is not named as a bag (.mcap, .db3, .bag) or a cloud \
-         (.pcd, .ply, .bin) is",
+         (.pcd, .ply, .las, .laz, .bin) is",
         path.display()
     );
     read_model_file(path)
@@ -141,7 +141,7 @@ fn describe_bag(bag: &Bag, settings: &Settings) -> Result<Description> {
 /// Reads only as far as the first message of each cloud topic.
 fn first_clouds(bag: &Bag) -> Result<BTreeMap<usize, Result<(Header, Description)>>> {
     let has_clouds =
-        |topic: &bag::Topic| topic.count > 0 && topic.kind() == Some(Kind::PointCloud2);
+        |topic: &bag::Topic| topic.count > 0 && topic.kind().is_some_and(Kind::is_cloud);
     let wanted = bag.topics.iter().filter(|topic| has_clouds(topic)).count();
     let mut found = BTreeMap::new();
     let result = bag.read(|record| {

@@ -1,7 +1,7 @@
 //! What users ask for, with no trace of how they asked: no clap, r2r or pyo3.
 //!
 //! A [`source`] gives scans from a bag or from files, and [`replay`] is the one loop that takes them
-//! through the engine, for [`label`], [`eval`], [`bench`] and [`render`]. [`labeler`] and [`engine`]
+//! through the engine, for [`label`], [`map`], [`eval`], [`bench`] and [`render`]. [`labeler`] and [`engine`]
 //! are the Rust API.
 
 #[cfg(feature = "cli")]
@@ -16,6 +16,8 @@ pub mod info;
 #[cfg(feature = "cli")]
 pub mod label;
 pub mod labeler;
+#[cfg(feature = "cli")]
+pub mod map;
 pub mod outputs;
 #[cfg(feature = "cli")]
 pub mod pictures;

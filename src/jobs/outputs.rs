@@ -204,7 +204,7 @@ pub fn encode_labeled(scan: &Labeled, part: Part, cdr: &mut Vec<u8>) {
     crate::formats::messages::encode_cloud_in_place(&points.labeled_outline(), write, cdr);
 }
 
-fn palette(classes: &Classes) -> Palette {
+pub fn palette(classes: &Classes) -> Palette {
     std::array::from_fn(|label| classes.color(label as u8))
 }
 

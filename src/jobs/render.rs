@@ -2,21 +2,26 @@
 
 use super::Progress;
 use super::engine::start;
-use super::pictures::{Labeling, scan_views};
+use super::pictures::{Labeling, Swatch, scan_views};
 use super::replay::replay;
 use super::setup::Setup;
 use super::source::{Frame, Reading, Source};
 use crate::formats::bag::is_bag;
-use crate::formats::files::kitti::Sequence;
+use crate::formats::files::kitti::{Sequence, label_path};
 use crate::formats::files::write_whole;
-use crate::method::classes::UNLABELED;
+use crate::method::classes::{Classes, UNLABELED};
 use crate::robot::engine::{self, Engine};
 use anyhow::{Context, Result, ensure};
+use plotters::style::{Palette, Palette99};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 /// A sequence's objects are followed through this many scans before the one that is drawn.
 const TRACKED: usize = 20;
+/// For an input's own labels of an unknown scheme.
+const MAX_OWN_COLORS: usize = 15;
 
 /// Draws the scan of this number, counted from 0, with the labels that `label` gives it.
 pub fn render(
@@ -69,33 +74,102 @@ pub fn render(
 
 fn draw(frame: &Frame, engine: &mut Engine) -> Result<Vec<u8>> {
     let objects = engine.objects(engine::Frame::Level);
-    // Labels that come with a confidence are a model's, not the truth.
-    let true_ids = match frame.cloud.field("confidence") {
-        Some(_) => None,
-        None => frame.truth()?,
-    };
     let (classes, source) = (engine.classes(), &frame.path);
     let name = source.file_name().unwrap_or(source.as_os_str()).display();
     let title = format!("{name}, labeled by spinlabel");
-    let mut labelings = vec![Labeling {
+    let ours = Labeling {
         title: &title,
         labels: &engine.labels().label,
         objects: &objects,
-    }];
-    let truth: Vec<u8> = (true_ids.iter().flatten())
-        .map(|&id| classes.label_of_id(id))
-        .collect();
-    if truth.iter().any(|&label| label != UNLABELED) {
-        labelings.insert(
-            0,
-            Labeling {
-                title: "Truth",
-                labels: &truth,
-                objects: &[],
-            },
-        );
-    } else if !truth.is_empty() {
-        tracing::warn!("no truth is drawn: the model has no class for any id in {name}");
+        key: None,
+    };
+    let own = OwnLabels::of(frame, classes)?;
+    let own = own.iter().map(|OwnLabels { title, labels, key }| Labeling {
+        title,
+        labels,
+        objects: &[],
+        key: key.as_deref(),
+    });
+    scan_views(
+        engine.level_scan(),
+        classes,
+        &Vec::from_iter(own.chain([ours])),
+    )
+}
+
+/// The labels that an input came with.
+struct OwnLabels {
+    title: &'static str,
+    labels: Vec<u8>,
+    key: Option<Vec<Swatch>>,
+}
+
+impl OwnLabels {
+    fn of(frame: &Frame, classes: &Classes) -> Result<Option<Self>> {
+        const OWN: &str = "The input's own labels";
+        let Some(values) = frame
+            .truth()?
+            .filter(|values| values.iter().any(|&it| it > 0))
+        else {
+            return Ok(None);
+        };
+        let mut counts = BTreeMap::<u16, usize>::new();
+        values
+            .iter()
+            .for_each(|&value| *counts.entry(value).or_default() += 1);
+        // Labels that come with a confidence are a model's, and go by the classes' numbers.
+        let are_numbers = frame.cloud.field("confidence").is_some()
+            && counts.keys().all(|&it| usize::from(it) <= classes.count());
+        let is_id = |id: u16| {
+            classes.label_of_id(id) != UNLABELED && Some(classes.label_of_id(id)) != classes.noise()
+        };
+        let known: usize = counts
+            .iter()
+            .filter(|(id, _)| is_id(**id))
+            .map(|(_, count)| count)
+            .sum();
+        let are_ids = frame.style.las.is_none()
+            && 2 * known > values.len() - counts.get(&0).unwrap_or(&0)
+            || label_path(&frame.path).is_some() && known > 0;
+
+        let (title, key, label_of): (_, _, BTreeMap<u16, u8>) = if are_numbers {
+            (
+                OWN,
+                None,
+                counts
+                    .keys()
+                    .map(|&number| (number, number as u8))
+                    .collect(),
+            )
+        } else if are_ids {
+            (
+                "Truth",
+                None,
+                counts
+                    .keys()
+                    .map(|&id| (id, classes.label_of_id(id)))
+                    .collect(),
+            )
+        } else {
+            let mut common: Vec<u16> = counts.keys().copied().collect();
+            common.sort_by_key(|value| Reverse(counts[value]));
+            common.truncate(MAX_OWN_COLORS);
+            common.sort();
+            let color = |index: usize| Palette99::COLORS[index].into();
+            let mut key: Vec<Swatch> = (common.iter().zip(0..))
+                .map(|(value, index)| (format!("its {value}"), color(index)))
+                .collect();
+            key.extend(
+                (counts.len() > common.len())
+                    .then(|| ("its others".into(), classes.color(UNLABELED))),
+            );
+            (OWN, Some(key), common.into_iter().zip(0..).collect())
+        };
+        let label = |value| label_of.get(value).copied().unwrap_or(MAX_OWN_COLORS as u8);
+        Ok(Some(Self {
+            title,
+            labels: values.iter().map(label).collect(),
+            key,
+        }))
     }
-    scan_views(engine.level_scan(), classes, &labelings)
 }

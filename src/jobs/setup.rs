@@ -12,7 +12,8 @@ pub struct Setup {
     pub settings: Settings,
     /// What the shell should tell its user about the parameter file.
     pub warnings: Vec<String>,
-    config: Option<PathBuf>,
+    /// The files that were read for it.
+    files: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -30,17 +31,23 @@ impl Setup {
         Ok(Self {
             settings,
             warnings,
-            config: config.map(Into::into),
+            files: config.into_iter().map(Into::into).collect(),
         })
+    }
+
+    /// Keeps any output from replacing this file too.
+    pub fn protecting(mut self, file: Option<&Path>) -> Self {
+        self.files.extend(file.map(Into::into));
+        self
     }
 
     /// What no output may replace: the parameter file, the model's file, and `others`.
     pub fn inputs<'a>(&'a self, others: impl IntoIterator<Item = &'a Path>) -> Inputs {
         let model = Some(Path::new(&self.settings.model)).filter(|path| path.is_file());
         Inputs::new(
-            self.config
-                .as_deref()
-                .into_iter()
+            self.files
+                .iter()
+                .map(PathBuf::as_path)
                 .chain(model)
                 .chain(others),
         )

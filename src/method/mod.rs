@@ -2,7 +2,8 @@
 //!
 //! [`level`] finds up from the ground. [`describe`] computes spin images and the cues beside them,
 //! [`classify`] turns those into probabilities, and [`passes`] joins the two; start reading at
-//! [`passes::cascade::Cascade::infer`]. A [`segmenter::Segmenter`] runs a [`model::Model`].
+//! [`passes::cascade::Cascade::infer`]. A [`segmenter::Segmenter`] runs a [`model::Model`],
+//! on a [`survey`] once for each of its tiles.
 
 pub mod classes;
 pub mod classify;
@@ -19,3 +20,4 @@ pub mod scan;
 pub mod segmenter;
 pub mod simd;
 pub mod stopwatch;
+pub mod survey;

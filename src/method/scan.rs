@@ -3,7 +3,7 @@
 /// The points of one scan in meters, one array per coordinate.
 ///
 /// A point that is not a measurement has NaN coordinates, so that indices stay those of the cloud.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Scan {
     pub x: Vec<f32>,
     pub y: Vec<f32>,
@@ -55,6 +55,22 @@ impl Scan {
         self.x.push(x);
         self.y.push(y);
         self.z.push(z);
+    }
+}
+
+// Deriving it would allocate anew in `clone_from`.
+impl Clone for Scan {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.x.clone_from(&source.x);
+        self.y.clone_from(&source.y);
+        self.z.clone_from(&source.z);
+        self.intensity.clone_from(&source.intensity);
     }
 }
 

@@ -6,8 +6,10 @@ use crate::method::scan::Scan;
 use anyhow::{Context, Result, bail, ensure};
 use std::f32::consts::{PI, TAU};
 
-/// The most points a cloud may hold: 64 scans of a 128-beam lidar.
-pub const MAX_POINTS: usize = 1 << 24;
+/// The most points a cloud may hold.
+pub const MAX_POINTS: usize = 1 << 27;
+/// The most that a message may: 64 scans of a 128-beam lidar.
+pub const MAX_MESSAGE_POINTS: usize = 1 << 24;
 /// The longest a scan may take, and the farthest its points may be from its stamp, in seconds.
 pub const MAX_SWEEP: f32 = 0.6;
 /// No lidar sweeps a whole scan faster; such times are in a wrong unit or are not times.

@@ -1,7 +1,7 @@
 //! The last few labeled scans, in one gravity-aligned frame.
 
 use super::odometry::{Known, Placement, Step};
-use super::sweep::MAX_POINTS;
+use super::sweep::MAX_MESSAGE_POINTS;
 use crate::method::level::{Isometry, Vector, level};
 use crate::method::passes::Labels;
 use crate::method::scan::Scan;
@@ -49,7 +49,7 @@ impl Window {
         });
         let points =
             |entries: &VecDeque<Entry>| entries.iter().map(|entry| entry.scan.len()).sum::<usize>();
-        while self.entries.len() > length || points(&self.entries) > MAX_POINTS {
+        while self.entries.len() > length || points(&self.entries) > MAX_MESSAGE_POINTS {
             self.entries.pop_front();
         }
     }

@@ -228,6 +228,7 @@ impl Labeler {
 pub struct BagOptions {
     cloud_topic: Option<String>,
     pose_topic: Option<String>,
+    calibration: Option<PathBuf>,
     outputs: Vec<String>,
     labeled_topic: Option<String>,
     labeled_only: bool,
@@ -247,6 +248,7 @@ impl BagOptions {
             reading: Reading {
                 cloud_topic: self.cloud_topic,
                 pose_topic: self.pose_topic,
+                calibration: self.calibration,
                 ..Reading::default()
             },
             outputs: self

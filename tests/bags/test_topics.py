@@ -59,10 +59,10 @@ def edited(tmp_path, scans, statement):
     return bag
 
 
-def test_raw_packets_get_a_recipe(spinlabel, scans, tmp_path):
-    retype = f"UPDATE topics SET type = 'velodyne_msgs/msg/VelodyneScan' WHERE name = '{CLOUDS}'"
+def test_other_lidars_packets_get_a_recipe(spinlabel, scans, tmp_path):
+    retype = f"UPDATE topics SET type = 'ouster_sensor_msgs/msg/PacketMsg' WHERE name = '{CLOUDS}'"
     message = spinlabel.refusal(edited(tmp_path, scans, retype), tmp_path / "out")
-    assert "ros2 launch velodyne_pointcloud" in message
+    assert "Play the bag into the lidar's driver" in message
 
 
 def test_a_bad_cloud_is_skipped_and_counted(spinlabel, scans, tmp_path):

@@ -216,7 +216,7 @@ fn other_units_a_vast_map_and_rounded_coordinates_are_refused() {
         )
     };
     let scaled = |scan, factor: f32| changed(scan, &|_, point| point.map(|value| value * factor));
-    let along = |i: usize| (i % 31) as f32 * 50.0 - 750.0;
+    let along = |i: usize| (i % 3001) as f32 * 50.0 - 75_000.0;
     for (cloud, cause) in [
         (scaled(&street, 1000.0), "millimeters"),
         (scaled(&street, 100.0), "centimeters"),
@@ -238,7 +238,7 @@ fn other_units_a_vast_map_and_rounded_coordinates_are_refused() {
     labels(
         &mut engine,
         &changed(&street, &|i, [x, y, z]| {
-            [x + 400.0 * f32::from(i % 31 == 0), y, z]
+            [x + (400.0 + i as f32) * f32::from(i % 31 == 0), y, z]
         }),
     );
     assert_notice(&engine, &["% of the points are beyond"]);

@@ -12,6 +12,7 @@ mod released;
 mod safety;
 #[path = "../support/mod.rs"]
 mod support;
+mod survey;
 mod training;
 
 use rand::{RngExt, SeedableRng};

@@ -140,7 +140,7 @@ fn a_folder_is_labeled_past_a_bad_file() {
         "is a folder",
     );
     assert_says(
-        spinlabel(folder, &["label", "in/1.ply", "-o", "a.las"]),
+        spinlabel(folder, &["label", "in/1.ply", "-o", "a.e57"]),
         "must end in",
     );
     assert_says(

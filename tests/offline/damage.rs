@@ -9,6 +9,7 @@ use rand_pcg::Pcg64;
 use spinlabel::cloud::Scan;
 use spinlabel::internals::formats::bag;
 use spinlabel::internals::formats::files::kitti::Sequence;
+use spinlabel::internals::formats::files::poses::Trajectory;
 use spinlabel::internals::formats::files::{self};
 use spinlabel::internals::formats::messages::{
     Encoding, Kind, Message, {self},
@@ -69,7 +70,9 @@ fn read(path: &Path) -> Result<()> {
                 (kind, Encoding::Ros1, 4.min(bytes.len())),
             ]
         };
-        let tries = Kind::ALL.into_iter().flat_map(both);
+        // Packets make a pose of some kind, whatever is done to them.
+        let is_tried = |kind: &Kind| !path.ends_with("packets.cdr") || kind.is_cloud();
+        let tries = Kind::ALL.into_iter().filter(is_tried).flat_map(both);
         let results = tries.map(|(kind, encoding, start)| {
             use_message(messages::decode(kind, encoding, &bytes[start..])?)
         });
@@ -78,6 +81,8 @@ fn read(path: &Path) -> Result<()> {
         for frame in Sequence::open_with_poses(kitti)?.frames {
             files::read_truth(&frame.path, &files::read_cloud(&frame.path)?)?;
         }
+    } else if path.ends_with("tum.txt") {
+        Trajectory::read(path)?.for_scans(9)?.pose(0, 500_000_000);
     } else {
         use_message(Message::Cloud(files::read_cloud(path)?))?;
     }
@@ -92,9 +97,12 @@ fn label(path: &Path, output: &Path) -> Result<()> {
         options.write.replace = true;
         label::bag::label(path, &output.join("bag"), setup, &options, progress)?;
     } else if files::Format::of(path).is_some() {
+        let is_las = path
+            .extension()
+            .is_some_and(|it| it == "las" || it == "laz");
         label::files::label(
             path,
-            &output.join("out.pcd"),
+            &output.join(if is_las { "out.laz" } else { "out.pcd" }),
             setup,
             &Default::default(),
             progress,
@@ -193,6 +201,9 @@ fn a_cut_never_goes_unnoticed() {
     let has_length = |name: &str| {
         !name.starts_with("ascii") && !name.starts_with("kitti") && !name.ends_with("yaml")
     };
+    // A capture, as a list of poses, may end after any record.
+    let has_length =
+        |name: &str| has_length(name) && !name.starts_with("lidar") && name != "tum.txt";
     for (name, sound) in seeds
         .into_iter()
         .filter(|(name, _)| has_length(name) && !name.ends_with("cdr"))

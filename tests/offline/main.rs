@@ -5,6 +5,7 @@ mod bins;
 mod command;
 mod damage;
 mod formats;
+mod map;
 mod real;
 mod replacing;
 mod seeds;

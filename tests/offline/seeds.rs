@@ -198,12 +198,89 @@ fn ros1(compression: &str) -> Vec<u8> {
     .concat()
 }
 
+/// LAS 1.2, whose points are compressed one by one.
+fn old_laz() -> Vec<u8> {
+    let mut builder = las::Builder::from((1, 2));
+    builder.point_format = las::point::Format::new(0x83).unwrap();
+    let mut writer = las::Writer::new(
+        std::io::Cursor::new(Vec::new()),
+        builder.into_header().unwrap(),
+    )
+    .unwrap();
+    for x in (0..40).map(f64::from) {
+        let point = las::Point {
+            x,
+            gps_time: Some(x),
+            color: Some(Default::default()),
+            ..Default::default()
+        };
+        writer.write_point(point).unwrap();
+    }
+    writer.into_inner().unwrap().into_inner()
+}
+
+/// Of a VLP-16 with both returns.
+fn packet(number: u16) -> [u8; 1206] {
+    let mut bytes = [9; 1206];
+    for (block, bytes) in (0..).zip(bytes.as_chunks_mut::<100>().0) {
+        let [low, high] = (40 * (6 * number + block / 2)).to_le_bytes();
+        bytes[..4].copy_from_slice(&[0xff, 0xee, low, high]);
+    }
+    bytes[1204..].copy_from_slice(&[0x39, 0x22]);
+    bytes
+}
+
+fn frame(number: u16) -> Vec<u8> {
+    let udp = etherparse::PacketBuilder::ethernet2([1; 6], [255; 6])
+        .ipv4([192, 168, 1, 201], [255; 4], 9)
+        .udp(2368, 2368);
+    let mut frame = Vec::new();
+    udp.write(&mut frame, &packet(number)).unwrap();
+    frame
+}
+
+fn words(values: &[u32]) -> Vec<u8> {
+    values
+        .iter()
+        .flat_map(|value| value.to_le_bytes())
+        .collect()
+}
+
+fn pcap() -> Vec<u8> {
+    let record = |number: u16| [words(&[7, number.into(), 1248, 1248]), frame(number)].concat();
+    [
+        words(&[0xa1b2_c3d4, 0x4_0002, 0, 0, 65535, 1]),
+        record(0),
+        record(1),
+    ]
+    .concat()
+}
+
+fn pcapng() -> Vec<u8> {
+    let record = |number: u16| {
+        [
+            words(&[6, 1280, 0, 7, number.into(), 1248, 1248]),
+            frame(number),
+            words(&[1280]),
+        ]
+        .concat()
+    };
+    let section = words(&[0x0a0d_0d0a, 28, 0x1a2b_3c4d, 1, !0, !0, 28]);
+    [section, words(&[1, 20, 1, 65535, 20]), record(0), record(1)].concat()
+}
+
 /// Each file's name and content. `metadata.yaml` and the KITTI files have neighbors among them.
 pub fn all() -> Vec<(&'static str, Vec<u8>)> {
     let file = |name, storage| (name, encode(name, &cloud(), storage).unwrap());
     let pack = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
     let [metadata, database] = sqlite();
     let [(.., tf), (.., pose), (.., cdr)] = messages();
+    let mut packets = Vec::new();
+    messages::encode_packets(
+        &Header::default(),
+        &[(0, packet(0)), (9, packet(1))],
+        &mut packets,
+    );
     let pose_line = "1 0 0 0 0 1 0 0 0 0 1 0.5e1\n";
     vec![
         file("ascii.pcd", Storage::Ascii),
@@ -211,6 +288,13 @@ pub fn all() -> Vec<(&'static str, Vec<u8>)> {
         file("compressed.pcd", Storage::Compressed),
         file("ascii.ply", Storage::Ascii),
         file("binary.ply", Storage::Binary),
+        file("plain.las", Storage::Binary),
+        file("layered.laz", Storage::Binary),
+        ("pointwise.laz", old_laz()),
+        ("tum.txt", "0.5 1 2 3 0 0 0 1\n".repeat(2).into()),
+        ("lidar.pcap", pcap()),
+        ("lidar.pcapng", pcapng()),
+        ("packets.cdr", packets),
         ("kitti/velodyne/1.bin", cloud().data),
         ("kitti/labels/1.label", vec![0; 160]),
         ("kitti/poses.txt", pose_line.repeat(2).into()),

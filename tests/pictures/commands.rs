@@ -1,5 +1,6 @@
 use crate::Picture;
 use spinlabel::Classes;
+use spinlabel::cloud::{Cloud, Datatype};
 use spinlabel::internals::formats::files;
 use spinlabel::simulate::{
     Drive, Lidar, Scene, {self},
@@ -59,6 +60,9 @@ fn the_demo_can_be_repeated_and_its_bag_labeled_and_drawn() {
             .len()
             > 10_000
     );
+    run("render demo/map.pcd -o map.png").unwrap();
+    let map = picture(folder.path().join("map.png"));
+    assert!(map.find(Classes::standard().color(simulate::GROUND)).len() > 40_000);
     assert!(run("render demo/drive --scan 20 -o bag.png").is_err());
 }
 
@@ -89,4 +93,41 @@ fn render_shows_truth_only_where_there_is_some() {
         assert!(error.contains(cause), "{error}");
     }
     assert!(!folder.path().join("x.png").exists());
+}
+
+#[test]
+fn render_cuts_a_ceiling_away_and_shows_an_inputs_own_labels() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| spinlabel(folder.path(), arguments).unwrap();
+    let seen = Lidar::wide128().scan(
+        &Scene::flat().room([9.0, 7.0, 2.6]),
+        &Drive::parked(1.0),
+        0.0,
+    );
+    let values = seen
+        .scan
+        .points()
+        .flat_map(|[x, y, z]| [x, y, z, if x > 0.0 { 500.0 } else { 600.0 }]);
+    let fields = ["x", "y", "z", "label"].map(|name| (name, Datatype::F32));
+    let cloud = Cloud::packed(&fields, values.flat_map(f32::to_le_bytes).collect());
+    files::write_cloud(&folder.path().join("room.pcd"), &cloud).unwrap();
+    run("render room.pcd -o own.png");
+    run("label room.pcd -o labeled.pcd");
+    run("render labeled.pcd -o labeled.png");
+
+    let [own, labeled] = ["own.png", "labeled.png"].map(|name| picture(folder.path().join(name)));
+    let from_above = |picture: &Picture, color, side| {
+        let found = picture.find(color).into_iter();
+        found
+            .filter(|&(x, y)| 2 * x / picture.width == side && (560..1060).contains(&y))
+            .count()
+    };
+    let ground = Classes::standard().color(simulate::GROUND);
+    assert!(
+        from_above(&own, ground, 1) > 15_000,
+        "{}",
+        from_above(&own, ground, 1)
+    );
+    assert!(from_above(&own, [230, 25, 75], 0) > 7_000 && from_above(&own, ground, 0) == 0);
+    assert!(from_above(&labeled, ground, 0) > 15_000);
 }

@@ -9,6 +9,7 @@ use spinlabel::simulate::{Drive, Lidar, PERSON, Scene, VEHICLE};
 fn draw(scan: &Scan, labelings: &[&[u8]]) -> anyhow::Result<Picture> {
     let labeling = |&labels| Labeling {
         objects: &[],
+        key: None,
         title: "<ü> 点",
         labels,
     };

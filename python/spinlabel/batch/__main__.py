@@ -43,6 +43,7 @@ def parse() -> tuple[argparse.Namespace, dict[str, Any]]:
         add("--history", type=int, metavar="N"),
         add("--cloud-topic", metavar="TOPIC"),
         add("--pose-topic", metavar="TOPIC"),
+        add("--calibration", type=os.path.abspath, metavar="FILE"),
         add("--outputs", metavar="NAME,..."),
         add("--labeled-topic", metavar="TOPIC"),
         add("--labeled-only", action="store_true"),

@@ -3,6 +3,7 @@
 use crate::formats::messages::{
     Encoding, Kind, Message, {self},
 };
+use crate::formats::velodyne::Calibration;
 use anyhow::{Context, Result};
 use std::sync::Arc;
 
@@ -80,12 +81,17 @@ impl Topic {
     }
 
     pub fn decode(&self, data: &[u8]) -> Result<Message> {
-        self.decode_into(data, Vec::new())
+        self.decode_into(data, None, Vec::new())
     }
 
-    /// As [`decode`](Self::decode), with memory for a cloud's points.
-    pub fn decode_into(&self, data: &[u8], buffer: Vec<u8>) -> Result<Message> {
+    /// As [`decode`](Self::decode), with a Velodyne's calibration and memory for a cloud's points.
+    pub fn decode_into(
+        &self,
+        data: &[u8],
+        calibration: Option<&Calibration>,
+        buffer: Vec<u8>,
+    ) -> Result<Message> {
         let (kind, encoding) = self.format().context("its type is not one that is read")?;
-        messages::decode_into(kind, encoding, data, buffer)
+        messages::decode_into(kind, encoding, data, calibration, buffer)
     }
 }

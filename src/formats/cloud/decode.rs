@@ -11,6 +11,8 @@ use std::ops::Range;
 const FARTHEST: f32 = 1e18;
 /// Points decoded at a time, so that the second pass over them finds them in the cache.
 const BLOCK: usize = 512;
+/// A large cloud's middle is taken from about this many points.
+const MEDIAN_POINTS: usize = 1 << 17;
 
 impl Cloud {
     /// Every point's value of one field, whatever its type.
@@ -186,11 +188,18 @@ fn local_origin(layout: Layout, xyz: [&Field; 3]) -> [f64; 3] {
     if glance.len() >= 8 && distant_middle(&mut glance, 2.0).is_none() {
         return [0.0; 3];
     }
-    // Taken from all points, the answer does not depend on their order.
+    // Taken from all points, or from those whose bits say so, the answer does not depend on their order.
+    let one_in = (count / MEDIAN_POINTS).next_power_of_two() as u64;
+    let is_drawn = |point: [f64; 3]| {
+        let mix = |hash: u64, value: &f64| {
+            (hash.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        (point.iter().fold(0, mix) >> 40).is_multiple_of(one_in)
+    };
     let mut points: Vec<_> = layout
         .points()
         .map(read)
-        .filter(|&p| is_measurement(p))
+        .filter(|&p| is_measurement(p) & is_drawn(p))
         .collect();
     // Above the ground, where a sensor would be.
     distant_middle(&mut points, 3.0).map_or([0.0; 3], |[x, y, z]| [x, y, z + 2.0])

@@ -116,8 +116,9 @@ impl Cloud {
 
     /// Describes this many bytes of data as one row of points, none of them a miss.
     pub(crate) fn make_dense_row(&mut self, bytes: usize) {
-        self.row_step = bytes as u32;
-        (self.width, self.height, self.is_dense) = (self.row_step / self.point_step, 1, true);
+        self.row_step = bytes.try_into().unwrap_or(u32::MAX);
+        (self.width, self.height, self.is_dense) =
+            ((bytes / self.point_step as usize) as u32, 1, true);
     }
 
     fn kept_fields(&self) -> Vec<Field> {

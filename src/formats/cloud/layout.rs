@@ -4,7 +4,7 @@ use super::{Cloud, Datatype, Field};
 use crate::robot::sweep::MAX_POINTS;
 use anyhow::{Context, Result, ensure};
 
-const MAX_BYTES: usize = 1 << 31;
+pub const MAX_BYTES: u64 = 16 << 30;
 const MAX_FIELDS: usize = 1024;
 
 /// A cloud in which every field of every point lies inside the data.
@@ -33,7 +33,7 @@ impl<'a> Layout<'a> {
             "the cloud has {width} x {height} points; the limit is {MAX_POINTS}"
         );
         ensure!(
-            size <= MAX_BYTES,
+            size as u64 <= MAX_BYTES,
             "the cloud has {size} bytes; the limit is {MAX_BYTES}"
         );
         ensure!(
@@ -114,7 +114,7 @@ impl<'a> Layout<'a> {
     /// The field's first value in one point.
     #[inline(always)]
     pub fn value(self, point: &[u8], field: &Field) -> f64 {
-        read(
+        read_value(
             &point[field.offset as usize..],
             field.datatype,
             self.cloud.is_bigendian,
@@ -129,7 +129,8 @@ impl<'a> Layout<'a> {
             // The types that drivers use get a loop of their own, with no branch in it.
             macro_rules! extend {
                 ($datatype:expr, $big:expr) => {
-                    values.extend(points.map(|p| convert(read(&p[offset..], $datatype, $big))))
+                    values
+                        .extend(points.map(|p| convert(read_value(&p[offset..], $datatype, $big))))
                 };
             }
             match (field.datatype, self.cloud.is_bigendian) {
@@ -143,7 +144,7 @@ impl<'a> Layout<'a> {
 }
 
 #[inline(always)]
-fn read(bytes: &[u8], datatype: Datatype, big_endian: bool) -> f64 {
+pub fn read_value(bytes: &[u8], datatype: Datatype, big_endian: bool) -> f64 {
     macro_rules! number {
         ($type:ty) => {{
             let bytes = *bytes.first_chunk().expect("the layout was checked");

@@ -10,7 +10,7 @@ mod tracks;
 use crate::method::scan::Scan;
 use crate::robot::stamp::Header;
 pub use encode::{INSTANCE, Palette};
-pub use layout::Layout;
+pub use layout::{Layout, MAX_BYTES, read_value};
 
 /// The type of a field, numbered as `sensor_msgs/PointField` does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,17 +1,15 @@
 //! KITTI-style sequences: `velodyne/NNNNNN.bin` beside `labels/NNNNNN.label`.
 
+use super::poses::{MAX_TEXT_BYTES, parse_pose, parse_time, read_lines};
 use super::{cloud_paths, write_whole};
 use crate::formats::capped::{cannot_read, read_bytes, read_text};
 use crate::method::classes::Classes;
-use crate::robot::pose::from_matrix;
 use crate::robot::stamp::Stamp;
 use crate::robot::sweep::MAX_POINTS;
 use anyhow::{Context, Result, ensure};
 use nalgebra::Isometry3;
 use std::path::{Path, PathBuf};
 
-/// Over a day of poses at 10 Hz.
-const MAX_TEXT_BYTES: usize = 256 << 20;
 /// The time between frames where there is no `times.txt`.
 const FRAME_PERIOD: Stamp = 100_000_000;
 
@@ -75,7 +73,20 @@ impl Sequence {
         Ok(sequence)
     }
 
-    fn folder(&self, path: &Path) -> PathBuf {
+    /// Gives every file a stamp, as one drive's: from `times.txt`, from its number, or else from its place in the folder.
+    pub fn stamp_all(&mut self, path: &Path) -> Result<()> {
+        /// Larger numbers are times, in a unit that is not known.
+        const MAX_FRAME: usize = 10_000_000;
+        if (self.frames.iter()).all(|frame| frame.number().is_ok_and(|it| it < MAX_FRAME)) {
+            return self.read_times(&self.folder(path));
+        }
+        (self.frames.iter_mut().zip(0..))
+            .for_each(|(frame, place)| frame.stamp = Some(place * FRAME_PERIOD));
+        Ok(())
+    }
+
+    /// Where its `poses.txt`, `calib.txt` and `times.txt` would be.
+    pub fn folder(&self, path: &Path) -> PathBuf {
         sequence_folder(&self.frames[0].path).unwrap_or_else(|| path.into())
     }
 
@@ -182,18 +193,6 @@ pub fn write_labels(
     write_whole(path, words.as_flattened())
 }
 
-/// One value per line. Blank lines and comments do not count as frames.
-fn read_lines<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<Vec<T>> {
-    let text = read_text(path, MAX_TEXT_BYTES)?;
-    let lines = (1..).zip(text.lines().map(str::trim));
-    lines
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
-        .map(|(number, line)| {
-            parse(line).with_context(|| format!("{}, line {number}", path.display()))
-        })
-        .collect()
-}
-
 fn read_calibration(path: &Path) -> Result<Isometry3<f64>> {
     let text = read_text(path, MAX_TEXT_BYTES)?;
     let entries = text.lines().filter_map(|line| line.split_once(':'));
@@ -203,25 +202,4 @@ fn read_calibration(path: &Path) -> Result<Isometry3<f64>> {
         format!("{path} has no `Tr:` line, the lidar's pose in the frame that poses.txt follows")
     })?;
     parse_pose(matrix).with_context(|| format!("{}, `Tr:`", path.display()))
-}
-
-fn parse_number(word: &str) -> Result<f64> {
-    let number = word.parse().ok().filter(|number: &f64| number.is_finite());
-    number.with_context(|| format!("`{:.40}` is not a number", word.escape_debug().to_string()))
-}
-
-fn parse_time(line: &str) -> Result<Stamp> {
-    Ok((parse_number(line)? * 1e9).round() as Stamp)
-}
-
-/// A 3 x 4 or 4 x 4 matrix, row by row.
-fn parse_pose(line: &str) -> Result<Isometry3<f64>> {
-    let words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
-    let numbers: Vec<f64> = words.take(17).map(parse_number).collect::<Result<_>>()?;
-    ensure!(
-        matches!(numbers.len(), 12 | 16),
-        "a pose is the 12 numbers of a 3 x 4 matrix, not {}",
-        numbers.len()
-    );
-    from_matrix(std::array::from_fn(|row| numbers.as_chunks().0[row]))
 }

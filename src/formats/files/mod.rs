@@ -1,15 +1,18 @@
-//! Clouds and labels in files: PCD, PLY and KITTI's `.bin` and `.label`.
+//! Clouds and labels in files: PCD, PLY, LAS and KITTI's `.bin` and `.label`.
 //!
 //! A file's points become a [`Cloud`] with every field in its own type, so that writing it again
 //! loses nothing.
 
 mod bin;
 pub mod kitti;
+pub mod las;
 mod lzf;
 mod paths;
 mod pcd;
 mod ply;
+pub mod poses;
 mod table;
+mod viewpoint;
 mod whole;
 
 use super::capped::{cannot_read, open_file};
@@ -17,8 +20,10 @@ use crate::formats::cloud::Cloud;
 use anyhow::{Context, Result, bail, ensure};
 pub use bin::Columns;
 pub use paths::{Format, cloud_paths, list_folder};
+use std::borrow::Cow;
 use std::io::BufReader;
 use std::path::Path;
+pub use viewpoint::Viewpoint;
 pub use whole::{
     Inputs, WriteFailed, refuse_overwrite, refuse_read_only, resolve, staging, write_whole,
 };
@@ -32,6 +37,9 @@ const LABEL_FIELDS: [&str; 6] = [
     "classification",
     "scalar_classification",
 ];
+
+/// A file's bytes in two parts, so that a large cloud's points need not be copied behind its header.
+type Encoded<'a> = [Cow<'a, [u8]>; 2];
 
 /// How a PCD or PLY file stores its points.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,11 +71,11 @@ pub struct CloudFile {
 #[derive(Clone, Debug, Default)]
 pub struct Style {
     pub storage: Storage,
-    /// A PCD file's `VIEWPOINT`.
-    viewpoint: pcd_rs::ViewPoint,
+    pub viewpoint: Viewpoint,
+    pub las: Option<Box<las::Original>>,
     /// A PLY file's comments, where survey tools note the coordinate system.
     comments: Vec<String>,
-    /// What a PLY file holds that is not read: its faces, and lists among the vertex properties.
+    /// What it holds that is not read: a PLY's faces and lists, or a LAS file's waveforms.
     pub unread: Vec<String>,
 }
 
@@ -81,19 +89,21 @@ impl CloudFile {
             match Format::of(path) {
                 Some(Format::Pcd) => pcd::read(BufReader::new(file)),
                 Some(Format::Ply) => ply::read(BufReader::new(file)),
+                Some(Format::Las | Format::Laz) => las::read(file, size),
                 Some(Format::Bin) => bin::read(file, size, columns),
                 Some(Format::Label) => bail!("it holds labels but no points; give the .bin file"),
-                None => bail!("clouds are read from .pcd, .ply and .bin files"),
+                None => bail!("clouds are read from .pcd, .ply, .las, .laz and .bin files"),
             }
         };
         read().with_context(|| cannot_read(path))
     }
 }
 
-/// Whether the header of a PCD or PLY file names this field.
+/// Whether the header of a cloud file names this field.
 pub fn declares_field(path: &Path, name: &str) -> bool {
     let last_word = match Format::of(path) {
         Some(Format::Pcd) => "DATA",
+        Some(Format::Las | Format::Laz) => return las::declares_field(path, name),
         _ => "end_header",
     };
     let read = |file| table::read_header(&mut BufReader::new(file), last_word);
@@ -117,14 +127,18 @@ pub fn write_cloud(path: &Path, cloud: &Cloud) -> Result<()> {
 
 /// Writes a cloud in the format that the extension names, whole or not at all.
 pub fn write_styled(path: &Path, cloud: &Cloud, style: &Style) -> Result<()> {
+    let whole = |bytes: Vec<u8>| [bytes.into(), Cow::default()];
     let encode = || match Format::of(path) {
         Some(Format::Pcd) => pcd::encode(cloud, style),
         Some(Format::Ply) => ply::encode(cloud, style),
-        Some(Format::Bin) => bin::encode(cloud),
-        _ => bail!("clouds are written to .pcd, .ply and .bin files"),
+        Some(format @ (Format::Las | Format::Laz)) => {
+            las::encode(cloud, style.las.as_deref(), format == Format::Laz).map(whole)
+        }
+        Some(Format::Bin) => bin::encode(cloud).map(whole),
+        _ => bail!("clouds are written to .pcd, .ply, .las, .laz and .bin files"),
     };
-    let bytes = encode().with_context(|| format!("cannot write {}", path.display()))?;
-    write_whole(path, &bytes)
+    let [head, rest] = encode().with_context(|| format!("cannot write {}", path.display()))?;
+    whole::write_parts(path, &[&head, &rest])
 }
 
 /// The true class id of each point of the cloud read from `path`: from its `.label` file if it has

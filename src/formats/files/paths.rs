@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 pub enum Format {
     Pcd,
     Ply,
+    Las,
+    /// Compressed LAS.
+    Laz,
     /// KITTI's x, y, z and intensity, with a .label file beside it.
     Bin,
     /// SemanticKITTI's class ids alone.
@@ -16,7 +19,14 @@ pub enum Format {
 }
 
 impl Format {
-    pub const ALL: [Self; 4] = [Self::Pcd, Self::Ply, Self::Bin, Self::Label];
+    pub const ALL: [Self; 6] = [
+        Self::Pcd,
+        Self::Ply,
+        Self::Las,
+        Self::Laz,
+        Self::Bin,
+        Self::Label,
+    ];
 
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
@@ -29,6 +39,8 @@ impl Format {
         match self {
             Self::Pcd => "pcd",
             Self::Ply => "ply",
+            Self::Las => "las",
+            Self::Laz => "laz",
             Self::Bin => "bin",
             Self::Label => "label",
         }
@@ -41,7 +53,7 @@ pub fn cloud_paths(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.metadata().with_context(context)?.is_dir() {
         ensure!(
             Format::of(path).is_some(),
-            "{} is named neither as a cloud (.pcd, .ply, .bin) nor as a bag (.mcap, .db3, .bag)",
+            "{} is named neither as a cloud (.pcd, .ply, .las, .laz, .bin) nor as a bag (.mcap, .db3, .bag, .pcap)",
             path.display()
         );
         return Ok(vec![path.into()]);
@@ -53,7 +65,7 @@ pub fn cloud_paths(path: &Path) -> Result<Vec<PathBuf>> {
     paths.retain(|path| Format::of(path).is_some_and(|f| f != Format::Label) && !path.is_dir());
     ensure!(
         !paths.is_empty(),
-        "{} holds no cloud (.pcd, .ply, .bin) among its {entries} entries; \
+        "{} holds no cloud (.pcd, .ply, .las, .laz, .bin) among its {entries} entries; \
          folders inside it are not searched",
         folder.display()
     );

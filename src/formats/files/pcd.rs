@@ -3,7 +3,7 @@
 //! `pcd-rs` parses the header. Its point reader is not used: it allocates for each value of each
 //! point, and trusts the sizes in a compressed file, so that a corrupt one makes it panic.
 
-use super::{CloudFile, Storage, Style, lzf, table};
+use super::{CloudFile, Encoded, Storage, Style, Viewpoint, lzf, table};
 use crate::formats::cloud::{Cloud, Datatype, Field};
 use anyhow::{Context, Result, anyhow, ensure};
 use byteorder::{LE, ReadBytesExt};
@@ -36,18 +36,27 @@ pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
         DataKind::Ascii => (Storage::Ascii, read_ascii(input, &header, &cloud)?),
         DataKind::Binary => (
             Storage::Binary,
-            table::read_bytes(input, cloud.row_step.into())?,
+            table::read_bytes(input, table::data_bytes(&cloud))?,
         ),
         DataKind::BinaryCompressed => (Storage::Compressed, read_compressed(input, &cloud)?),
     };
     cloud.fields.retain(|field| field.name != "_");
     if meta.num_points > 0 && meta.width.checked_mul(meta.height) == Some(meta.num_points) {
         (cloud.width, cloud.height) = (meta.width as u32, meta.height as u32);
-        cloud.row_step = cloud.width * cloud.point_step;
+        cloud.row_step = cloud.width.saturating_mul(cloud.point_step);
     }
+    let pcd_rs::ViewPoint {
+        tx,
+        ty,
+        tz,
+        qw,
+        qx,
+        qy,
+        qz,
+    } = meta.viewpoint;
     let style = Style {
         storage,
-        viewpoint: meta.viewpoint,
+        viewpoint: Viewpoint([tx, ty, tz, qw, qx, qy, qz]),
         ..Style::default()
     };
     Ok(CloudFile { cloud, style })
@@ -125,7 +134,7 @@ fn read_compressed(mut input: impl BufRead, cloud: &Cloud) -> Result<Vec<u8>> {
     };
     let (compressed_size, size) = (read_size()?, read_size()?);
     ensure!(
-        size == cloud.row_step && compressed_size / 2 <= size,
+        u64::from(size) == table::data_bytes(cloud) && compressed_size / 2 <= size,
         "it is corrupt: the size of its compressed data does not match its header"
     );
     let compressed = table::read_bytes(input, compressed_size.into())?;
@@ -151,7 +160,7 @@ fn for_each_value(fields: &[Field], points: usize, mut visit: impl FnMut(usize, 
     }
 }
 
-pub fn encode(cloud: &Cloud, style: &Style) -> Result<Vec<u8>> {
+pub fn encode<'a>(cloud: &'a Cloud, style: &Style) -> Result<Encoded<'a>> {
     let mut fields = cloud.fields.clone();
     for field in &mut fields {
         table::check_name(&field.name)?;
@@ -165,19 +174,20 @@ pub fn encode(cloud: &Cloud, style: &Style) -> Result<Vec<u8>> {
     let mut file = header(cloud, &fields, style).into_bytes();
     match style.storage {
         Storage::Ascii => table::write_text(&data, &fields, &mut file)?,
-        Storage::Binary => file.extend(data),
+        Storage::Binary => return Ok([file.into(), data]),
         Storage::Compressed => {
             let mut by_field = vec![0; data.len()];
             for_each_value(&fields, cloud.len(), |in_point, in_field, size| {
                 by_field[in_field..][..size].copy_from_slice(&data[in_point..][..size]);
             });
+            ensure!(data.len() < 1 << 31, "a compressed PCD holds at most 2 GiB");
             let compressed = lzf::compress(&by_field);
             file.extend(u32::try_from(compressed.len())?.to_le_bytes());
             file.extend(u32::try_from(data.len())?.to_le_bytes());
             file.extend(compressed);
         }
     }
-    Ok(file)
+    Ok([file.into(), Default::default()])
 }
 
 fn header(cloud: &Cloud, fields: &[Field], style: &Style) -> String {
@@ -188,10 +198,6 @@ fn header(cloud: &Cloud, fields: &[Field], style: &Style) -> String {
             .filter(|(_, datatype, _)| *datatype == field.datatype);
         types.map(|(.., letter)| *letter).collect()
     };
-    let view = &style.viewpoint;
-    let view = [
-        view.tx, view.ty, view.tz, view.qw, view.qx, view.qy, view.qz,
-    ];
     format!(
         "# .PCD v0.7 - Point Cloud Data file format\nVERSION 0.7\nFIELDS {}\nSIZE {}\nTYPE {}\n\
          COUNT {}\nWIDTH {}\nHEIGHT {}\nVIEWPOINT {}\nPOINTS {}\nDATA {}\n",
@@ -201,7 +207,7 @@ fn header(cloud: &Cloud, fields: &[Field], style: &Style) -> String {
         list(|field| field.count.max(1).to_string()),
         cloud.width,
         cloud.height,
-        view.map(|value| value.to_string()).join(" "),
+        style.viewpoint,
         cloud.len(),
         match style.storage {
             Storage::Ascii => "ascii",

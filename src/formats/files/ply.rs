@@ -4,13 +4,16 @@
 //! lidars write for a miss, and passes each value by name, where binary points need only a copy.
 
 use super::table::List;
-use super::{CloudFile, Storage, Style, table};
+use super::{CloudFile, Encoded, Storage, Style, Viewpoint, table};
 use crate::formats::cloud::{Cloud, Datatype, Field};
 use anyhow::{Context, Result, bail, ensure};
 use byteorder::{BE, LE, ReadBytesExt};
 use ply_rs_bw::parser::Parser;
 use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Header, PropertyType, ScalarType};
 use std::io::{self, BufRead, Read, Write};
+
+/// Opens the comment that stands for PCD's line of that name.
+const VIEWPOINT: &str = "viewpoint ";
 
 const TYPES: [(ScalarType, Datatype, &str); 8] = [
     (ScalarType::Char, Datatype::I8, "char"),
@@ -36,8 +39,19 @@ pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
         format!("its first element must be `vertex`, but it holds {names:?}")
     })?;
     let (mut cloud, lists) = layout(vertices)?;
+    let viewpoint = |comment: &String| Viewpoint::parse(comment.strip_prefix(VIEWPOINT)?);
     let mut style = Style {
-        comments: header.comments.clone(),
+        viewpoint: header
+            .comments
+            .iter()
+            .find_map(viewpoint)
+            .unwrap_or_default(),
+        comments: header
+            .comments
+            .iter()
+            .filter(|it| viewpoint(it).is_none())
+            .cloned()
+            .collect(),
         unread: unread(&header, vertices),
         ..Style::default()
     };
@@ -52,7 +66,7 @@ pub fn read(mut input: impl BufRead) -> Result<CloudFile> {
             cloud.width
         );
     } else if lists.is_empty() {
-        cloud.data = table::read_bytes(input, cloud.row_step.into())?;
+        cloud.data = table::read_bytes(input, table::data_bytes(&cloud))?;
     } else {
         cloud.data = read_around_lists(input, &cloud, &lists, header.encoding)?;
     }
@@ -159,7 +173,7 @@ fn read_around_lists(
     Ok(data)
 }
 
-pub fn encode(cloud: &Cloud, style: &Style) -> Result<Vec<u8>> {
+pub fn encode<'a>(cloud: &'a Cloud, style: &Style) -> Result<Encoded<'a>> {
     let encoding = match style.storage {
         Storage::Ascii => Encoding::Ascii,
         Storage::Binary => Encoding::BinaryLittleEndian,
@@ -168,6 +182,9 @@ pub fn encode(cloud: &Cloud, style: &Style) -> Result<Vec<u8>> {
     let mut file = format!("ply\nformat {encoding} 1.0\n").into_bytes();
     for comment in &style.comments {
         writeln!(file, "comment {comment}")?;
+    }
+    if style.viewpoint.pose().is_some() {
+        writeln!(file, "comment {VIEWPOINT}{}", style.viewpoint)?;
     }
     writeln!(file, "element vertex {}", cloud.len())?;
     let properties = properties(cloud);
@@ -182,13 +199,13 @@ pub fn encode(cloud: &Cloud, style: &Style) -> Result<Vec<u8>> {
     let data = table::pack(cloud, &properties)?;
     match encoding {
         Encoding::Ascii => table::write_text(&data, &properties, &mut file)?,
-        _ => file.extend(data),
+        _ => return Ok([file.into(), data]),
     }
-    Ok(file)
+    Ok([file.into(), Default::default()])
 }
 
 /// The fields as single values, with a packed color as the three bytes that PLY viewers know.
-fn properties(cloud: &Cloud) -> Vec<Field> {
+pub fn properties(cloud: &Cloud) -> Vec<Field> {
     let is_taken = |name: &str| cloud.fields.iter().any(|field| field.name == name);
     let mut properties = Vec::new();
     for field in &cloud.fields {

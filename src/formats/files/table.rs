@@ -1,13 +1,12 @@
 //! What PCD and PLY share: a text header, then one row of values per point, as text or bytes.
 
-use crate::formats::cloud::{Cloud, Datatype, Field, Layout};
+use crate::formats::cloud::{Cloud, Datatype, Field, Layout, MAX_BYTES};
 use crate::robot::sweep::MAX_POINTS;
 use anyhow::{Context, Result, bail, ensure};
+use std::borrow::Cow;
 use std::io::{BufRead, Read, Write};
 use std::str::SplitAsciiWhitespace;
 
-/// The most point data in one file.
-pub const MAX_BYTES: u64 = 2 << 30;
 /// The most bytes in one point. PCL's largest descriptor takes 8 KiB.
 const MAX_POINT_BYTES: u64 = 16 << 10;
 /// The longest header, and the longest line of text after it.
@@ -56,15 +55,20 @@ pub struct List {
     pub item: Datatype,
 }
 
+pub fn check_count(points: u64) -> Result<()> {
+    ensure!(
+        points <= MAX_POINTS as u64,
+        "it declares {points} points, and the limit is {MAX_POINTS}"
+    );
+    Ok(())
+}
+
 /// A cloud without data yet, whose fields (name, type, count) follow one another without gaps.
 pub fn layout<'a>(
     columns: impl IntoIterator<Item = (&'a str, Datatype, u64)>,
     points: u64,
 ) -> Result<Cloud> {
-    ensure!(
-        points <= MAX_POINTS as u64,
-        "it declares {points} points, and the limit is {MAX_POINTS}"
-    );
+    check_count(points)?;
     let mut cloud = Cloud::default();
     for (name, datatype, count) in columns {
         let size = count.saturating_mul(datatype.size() as u64);
@@ -82,9 +86,15 @@ pub fn layout<'a>(
     }
     ensure!(cloud.point_step > 0, "its points have no fields");
     let size = points * u64::from(cloud.point_step);
-    ensure!(size <= MAX_BYTES, "its points take more than 2 GiB");
-    (cloud.height, cloud.width, cloud.row_step) = (1, points as u32, size as u32);
+    ensure!(size <= MAX_BYTES, "its points take more than 16 GiB");
+    (cloud.height, cloud.width, cloud.row_step) =
+        (1, points as u32, size.try_into().unwrap_or(u32::MAX));
     Ok(cloud)
+}
+
+/// Of points without padding.
+pub fn data_bytes(cloud: &Cloud) -> u64 {
+    cloud.len() as u64 * u64::from(cloud.point_step)
 }
 
 /// Reads `size` bytes. Memory follows what the file holds, not what it declares.
@@ -226,7 +236,7 @@ pub fn size(field: &Field) -> usize {
 }
 
 /// The given fields of each point, little-endian and without gaps.
-pub fn pack(cloud: &Cloud, fields: &[Field]) -> Result<Vec<u8>> {
+pub fn pack<'a>(cloud: &'a Cloud, fields: &[Field]) -> Result<Cow<'a, [u8]>> {
     // Neighboring fields are copied as one.
     let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
     for field in fields {
@@ -236,6 +246,10 @@ pub fn pack(cloud: &Cloud, fields: &[Field]) -> Result<Vec<u8>> {
         }
     }
     let points = Layout::check(cloud)?.points();
+    let is_packed = matches!(&spans[..], [only] if *only == (0..cloud.point_step as usize));
+    if is_packed && !cloud.is_bigendian && cloud.data.len() as u64 == data_bytes(cloud) {
+        return Ok(Cow::Borrowed(&cloud.data));
+    }
     let mut data = Vec::with_capacity(cloud.len() * fields.iter().map(size).sum::<usize>());
     for point in points {
         spans
@@ -245,7 +259,7 @@ pub fn pack(cloud: &Cloud, fields: &[Field]) -> Result<Vec<u8>> {
     if cloud.is_bigendian {
         swap_bytes(&mut data, fields);
     }
-    Ok(data)
+    Ok(data.into())
 }
 
 /// The type of each value of packed points, without end.

@@ -8,13 +8,19 @@ use std::path::{Component, Path, PathBuf};
 
 /// Replaces the file at `path` in one step, creating its folder if needed.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_parts(path, &[bytes])
+}
+
+/// The same, with these parts one after another.
+pub fn write_parts(path: &Path, parts: &[&[u8]]) -> Result<()> {
+    let fill = |file: &mut fs::File| parts.iter().try_for_each(|part| file.write_all(part));
     let write = || -> Result<()> {
         let path = resolve(path);
         let old = path.metadata().ok();
         if let Some(old) = old.as_ref().filter(|old| !old.is_file()) {
             ensure!(!old.is_dir(), "it is a folder");
             // A pipe or a device such as /dev/null is there to be written to, not replaced.
-            return Ok(fs::write(path, bytes)?);
+            return Ok(fill(&mut fs::File::create(path)?)?);
         }
         check_writable(&path)?;
         let (builder, folder) = staging(&path, 0o666)?;
@@ -22,7 +28,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         if let Some(old) = old {
             file.as_file().set_permissions(old.permissions())?;
         }
-        file.as_file_mut().write_all(bytes)?;
+        fill(file.as_file_mut())?;
         // Or else a power cut could leave the new name on an empty file.
         file.as_file().sync_all()?;
         file.persist(&path).map_err(|error| error.error)?;

@@ -1,11 +1,13 @@
 //! Bytes to messages. Any bytes are safe: time and memory are linear in their number.
 
 use super::reader::Reader;
-use super::{Encoding, Kind, Message, NANOSECONDS};
+use super::{Encoding, Kind, Message, raw};
 use crate::formats::cloud::{Cloud, Datatype, Field};
+use crate::formats::velodyne::{self, Calibration};
 use crate::robot::pose::{Pose, Transform};
 use crate::robot::stamp::Header;
-use anyhow::{Context, Result, bail};
+use crate::robot::sweep::MAX_MESSAGE_POINTS;
+use anyhow::{Context, Result, bail, ensure};
 use std::ops::Range;
 
 const MAX_FIELDS: u32 = 1024;
@@ -15,16 +17,31 @@ const MAX_TRANSFORMS: u32 = 65_536;
 const NOT_MEASURED: f64 = -1.0;
 
 pub fn decode(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<Message> {
-    decode_into(kind, encoding, bytes, Vec::new())
+    decode_into(kind, encoding, bytes, None, Vec::new())
 }
 
 /// As [`decode`], but a cloud's points are copied into `buffer`, which saves an allocation.
+/// `calibration` is for a Velodyne's packets.
 pub fn decode_into(
     kind: Kind,
     encoding: Encoding,
     bytes: &[u8],
+    calibration: Option<&Calibration>,
     mut buffer: Vec<u8>,
 ) -> Result<Message> {
+    if kind == Kind::VelodyneScan {
+        let read = |mut reader| Ok((header(&mut reader)?, raw::packets(&mut reader)?));
+        let (header, packets) = Reader::new(encoding, bytes)
+            .and_then(read)
+            .with_context(|| malformed(kind))?;
+        return velodyne::unpack(header, &packets, calibration, buffer).map(Message::Cloud);
+    } else if kind == Kind::LivoxScan {
+        let read = |mut reader| raw::livox(header(&mut reader)?, &mut reader, buffer);
+        return Reader::new(encoding, bytes)
+            .and_then(read)
+            .map(Message::Cloud)
+            .with_context(|| malformed(kind));
+    }
     let (mut message, points) = outline(kind, encoding, bytes)?;
     if let Message::Cloud(cloud) = &mut message {
         bytes[points].clone_into(&mut buffer);
@@ -35,6 +52,9 @@ pub fn decode_into(
 
 /// As [`decode`], but a cloud keeps the message's own buffer for its points.
 pub fn decode_owned(kind: Kind, encoding: Encoding, mut bytes: Vec<u8>) -> Result<Message> {
+    if kind != Kind::PointCloud2 {
+        return decode(kind, encoding, &bytes);
+    }
     let (mut message, points) = outline(kind, encoding, &bytes)?;
     if let Message::Cloud(cloud) = &mut message {
         bytes.truncate(points.end);
@@ -60,19 +80,19 @@ fn outline(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<(Message, Ran
         _ => Ok((Message::Pose(pose(kind, &mut reader)?), 0..0)),
     };
     let message = Reader::new(encoding, bytes).and_then(read);
-    message.with_context(|| format!("malformed {}", kind.type_name()))
+    message.with_context(|| malformed(kind))
+}
+
+fn malformed(kind: Kind) -> String {
+    format!("malformed {}", kind.type_name())
 }
 
 fn header(reader: &mut Reader) -> Result<Header> {
-    let seconds = match reader.encoding {
-        Encoding::Cdr => i64::from(reader.u32()?.cast_signed()),
-        Encoding::Ros1 => {
-            let _sequence_number = reader.u32()?;
-            i64::from(reader.u32()?)
-        }
-    };
+    if reader.encoding == Encoding::Ros1 {
+        let _sequence_number = reader.u32()?;
+    }
     Ok(Header {
-        stamp: seconds * NANOSECONDS + i64::from(reader.u32()?),
+        stamp: reader.time()?,
         frame_id: reader.string()?,
     })
 }
@@ -88,6 +108,11 @@ fn cloud(reader: &mut Reader) -> Result<(Message, Range<usize>)> {
         row_step: reader.u32()?,
         ..Cloud::default()
     };
+    let Cloud { width, height, .. } = cloud;
+    ensure!(
+        cloud.len() <= MAX_MESSAGE_POINTS,
+        "the cloud has {width} x {height} points; the limit is {MAX_MESSAGE_POINTS}"
+    );
     let points = reader.byte_array()?;
     cloud.is_dense = reader.u8()? != 0;
     Ok((Message::Cloud(cloud), points))

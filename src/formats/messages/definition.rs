@@ -55,6 +55,14 @@ const TYPES: &[(&str, &str)] = &[
         "std_msgs/Header header, string format, uint8[] data",
     ),
     (
+        "velodyne_msgs/VelodyneScan",
+        "std_msgs/Header header, velodyne_msgs/VelodynePacket[] packets",
+    ),
+    (
+        "velodyne_msgs/VelodynePacket",
+        "builtin_interfaces/Time stamp, uint8[1206] data",
+    ),
+    (
         "std_msgs/ColorRGBA",
         "float32 r, float32 g, float32 b, float32 a",
     ),

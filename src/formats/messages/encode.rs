@@ -3,6 +3,7 @@
 use super::NANOSECONDS;
 use super::reader::CDR_PREAMBLE;
 use crate::formats::cloud::Cloud;
+use crate::formats::velodyne::PACKET_BYTES;
 use crate::robot::pose::{Matrix, Pose, Transform, from_matrix};
 use crate::robot::stamp::{Header, Stamp};
 
@@ -54,6 +55,21 @@ pub fn encode_odometry(pose: &Pose, buffer: &mut Vec<u8>) {
     writer.f64s(&pose.position.unwrap_or_default());
     writer.f64s(&pose.orientation);
     writer.f64s(&[0.0; 36 + 6 + 36]);
+}
+
+/// Writes a `velodyne_msgs/msg/VelodyneScan`.
+pub fn encode_packets(
+    header: &Header,
+    packets: &[(Stamp, [u8; PACKET_BYTES])],
+    buffer: &mut Vec<u8>,
+) {
+    let mut writer = Writer::new(buffer);
+    writer.header(header);
+    writer.u32s(&[packets.len() as u32]);
+    for (stamp, bytes) in packets {
+        writer.time(*stamp);
+        writer.bytes(bytes);
+    }
 }
 
 /// Writes a `tf2_msgs/msg/TFMessage`.

@@ -5,6 +5,7 @@
 mod decode;
 mod definition;
 mod encode;
+mod raw;
 mod reader;
 pub mod surroundings;
 #[cfg(test)]
@@ -14,7 +15,9 @@ use crate::formats::cloud::Cloud;
 use crate::robot::pose::{Pose, Transform};
 pub use decode::{decode, decode_header, decode_into, decode_owned};
 pub use definition::definition;
-pub use encode::{encode_cloud, encode_cloud_in_place, encode_odometry, encode_transforms};
+pub use encode::{
+    encode_cloud, encode_cloud_in_place, encode_odometry, encode_packets, encode_transforms,
+};
 
 const NANOSECONDS: i64 = 1_000_000_000;
 
@@ -35,6 +38,9 @@ pub enum Kind {
     Imu,
     QuaternionStamped,
     TfMessage,
+    VelodyneScan,
+    /// Livox's `CustomMsg`.
+    LivoxScan,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,7 +65,7 @@ pub fn check_topic_name(name: &str) -> anyhow::Result<()> {
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::PointCloud2,
         Self::Odometry,
         Self::PoseStamped,
@@ -67,12 +73,17 @@ impl Kind {
         Self::Imu,
         Self::QuaternionStamped,
         Self::TfMessage,
+        Self::VelodyneScan,
+        Self::LivoxScan,
     ];
 
     /// Reads a type name as ROS 1 (`sensor_msgs/Imu`) or ROS 2 (`sensor_msgs/msg/Imu`) spells it.
     pub fn of(type_name: &str) -> Option<Self> {
         if type_name == "tf/tfMessage" {
             return Some(Self::TfMessage);
+        } else if type_name.starts_with("livox_") && type_name.ends_with("/CustomMsg") {
+            // Each of its drivers has the same message in a package of its own.
+            return Some(Self::LivoxScan);
         }
         let spelled = |kind: &Self| {
             let ros2 = kind.type_name();
@@ -91,11 +102,21 @@ impl Kind {
             Self::Imu => "sensor_msgs/msg/Imu",
             Self::QuaternionStamped => "geometry_msgs/msg/QuaternionStamped",
             Self::TfMessage => "tf2_msgs/msg/TFMessage",
+            Self::VelodyneScan => "velodyne_msgs/msg/VelodyneScan",
+            Self::LivoxScan => "livox_ros_driver2/msg/CustomMsg",
         }
     }
 
     /// Whether it decodes to [`Message::Pose`].
     pub fn is_pose(self) -> bool {
-        !matches!(self, Self::PointCloud2 | Self::TfMessage)
+        !self.is_cloud() && self != Self::TfMessage
+    }
+
+    /// Whether it decodes to [`Message::Cloud`].
+    pub fn is_cloud(self) -> bool {
+        matches!(
+            self,
+            Self::PointCloud2 | Self::VelodyneScan | Self::LivoxScan
+        )
     }
 }

@@ -1,6 +1,7 @@
 //! The primitives of CDR and of ROS 1, which differ only in alignment and in how strings end.
 
-use super::Encoding;
+use super::{Encoding, NANOSECONDS};
+use crate::robot::stamp::Stamp;
 use anyhow::{Context, Result, bail, ensure};
 use std::ops::Range;
 
@@ -57,6 +58,23 @@ impl<'a> Reader<'a> {
 
     pub fn u32(&mut self) -> Result<u32> {
         self.number().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Result<u64> {
+        self.number().map(u64::from_le_bytes)
+    }
+
+    pub fn time(&mut self) -> Result<Stamp> {
+        let seconds = match self.encoding {
+            Encoding::Cdr => i64::from(self.u32()?.cast_signed()),
+            Encoding::Ros1 => i64::from(self.u32()?),
+        };
+        Ok(seconds * NANOSECONDS + i64::from(self.u32()?))
+    }
+
+    /// An array of a fixed number of bytes.
+    pub fn bytes<const COUNT: usize>(&mut self) -> Result<&'a [u8; COUNT]> {
+        Ok(self.bytes[self.advance(COUNT)?].try_into()?)
     }
 
     pub fn f64s<const COUNT: usize>(&mut self) -> Result<[f64; COUNT]> {

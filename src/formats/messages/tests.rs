@@ -91,7 +91,7 @@ fn a_cloud_reads_the_same_from_every_encoding() {
         (Encoding::Ros1, ROS1),
     ];
     for (encoding, hex) in encodings {
-        let borrowed = decode_into(Kind::PointCloud2, encoding, &unhex(hex), vec![9; 99]);
+        let borrowed = decode_into(Kind::PointCloud2, encoding, &unhex(hex), None, vec![9; 99]);
         let owned = decode_owned(Kind::PointCloud2, encoding, unhex(hex));
         assert_eq!(borrowed.unwrap(), Message::Cloud(cloud()));
         assert_eq!(owned.unwrap(), Message::Cloud(cloud()));
@@ -196,7 +196,11 @@ fn damaged_bytes_decode_or_fail_without_a_panic() {
         for kind in Kind::ALL {
             for encoding in [Encoding::Cdr, Encoding::Ros1] {
                 if let Ok(Message::Cloud(cloud)) = decode(kind, encoding, &bytes) {
-                    assert!(cloud.data.len() < bytes.len());
+                    // A Livox point of 19 bytes takes 22 in its cloud.
+                    assert!(
+                        cloud.data.len()
+                            < bytes.len() + usize::from(kind == Kind::LivoxScan) * bytes.len() / 6
+                    );
                     clouds += 1;
                 }
             }

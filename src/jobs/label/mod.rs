@@ -3,7 +3,8 @@
 pub mod bag;
 mod export;
 pub mod files;
-mod plan;
+pub(super) mod labeled_file;
+pub(super) mod plan;
 mod report;
 
-pub use report::{BagReport, FileReport};
+pub use report::{BagReport, FileReport, write_shares};

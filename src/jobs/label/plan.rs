@@ -58,12 +58,12 @@ pub fn label_file(output: &Path) -> Option<PathBuf> {
     match Format::of(output)? {
         Format::Bin => Some(output.with_extension("label")),
         Format::Label => Some(output.into()),
-        Format::Pcd | Format::Ply => None,
+        Format::Pcd | Format::Ply | Format::Las | Format::Laz => None,
     }
 }
 
 /// Every file that writing a scan to `output` makes.
-fn written_with(output: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn written_with(output: &Path) -> impl Iterator<Item = PathBuf> {
     label_file(output).into_iter().chain([output.into()])
 }
 
@@ -116,7 +116,7 @@ fn name(
 }
 
 /// Whether a file is of the kind that labeling writes.
-fn is_labeled(path: &Path) -> bool {
+pub fn is_labeled(path: &Path) -> bool {
     match label_file(path) {
         Some(labels) => labels.is_file(),
         None => declares_field(path, "confidence"),
@@ -141,7 +141,7 @@ fn is_folder(input: &Path, output: &Path, options: &Options) -> Result<bool> {
     }
     ensure!(
         format.is_some(),
-        "{shown} must end in .pcd, .ply, .bin or .label, or in a slash for a folder"
+        "{shown} must end in .pcd, .ply, .las, .laz, .bin or .label, or in a slash for a folder"
     );
     ensure!(
         options.format.is_none() || options.format == format,

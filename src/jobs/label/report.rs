@@ -88,10 +88,15 @@ impl fmt::Display for FileReport {
             f,
             "Labeled {total} points of {scans} scan{plural}, and wrote {output}"
         )?;
-        for (name, count) in &self.points {
-            let percent = 100.0 * *count as f64 / total.max(1) as f64;
-            write!(f, "\n  {name:12} {percent:5.1} %")?;
-        }
-        Ok(())
+        write_shares(f, &self.points)
     }
+}
+
+/// A line for each class, with its share of the points.
+pub fn write_shares(f: &mut fmt::Formatter, points: &[(String, u64)]) -> fmt::Result {
+    let total: u64 = points.iter().map(|(_, count)| count).sum();
+    points.iter().try_for_each(|(name, count)| {
+        let percent = 100.0 * *count as f64 / total.max(1) as f64;
+        write!(f, "\n  {name:12} {percent:5.1} %")
+    })
 }

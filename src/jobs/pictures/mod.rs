@@ -2,9 +2,10 @@
 
 mod camera;
 pub mod canvas;
+mod ceiling;
 mod charts;
 mod views;
 
 pub use canvas::refuse_foreign;
 pub use charts::{Axes, LineChart, Series, confusion_matrix};
-pub use views::{Labeling, scan_views};
+pub use views::{Labeling, Swatch, scan_views};

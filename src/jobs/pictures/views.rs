@@ -2,7 +2,8 @@
 
 use super::camera::{Camera, Subject, View};
 use super::canvas::{Area, png, text};
-use crate::method::classes::Classes;
+use super::ceiling;
+use crate::method::classes::{Classes, UNLABELED};
 use crate::method::scan::Scan;
 use crate::robot::objects::Object;
 use anyhow::{Result, ensure};
@@ -22,9 +23,15 @@ pub struct Labeling<'a> {
     pub labels: &'a [u8],
     /// In the scan's frame.
     pub objects: &'a [Object],
+    /// What its labels stand for, if not for the classes.
+    pub key: Option<&'a [Swatch]>,
 }
 
+/// A name and a color.
+pub type Swatch = (String, [u8; 3]);
+
 /// Draws a level scan twice for each labeling. Several labelings stand side by side.
+/// A ceiling is cut away.
 pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Result<Vec<u8>> {
     for Labeling { title, labels, .. } in labelings {
         let (labels, points) = (labels.len(), scan.len());
@@ -39,7 +46,29 @@ pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Res
         (1, 2)
     };
     let panels_height = PANEL.1 * rows as u32;
-    let legend_height = LEGEND_ROW * (classes.count() as u32 + 1).div_ceil(LEGEND_COLUMNS);
+    let labels = classes.iter().map(|(label, _)| label).chain([UNLABELED]);
+    let swatches: Vec<Swatch> = labels
+        .map(|label| (classes.name(label).into(), classes.color(label)))
+        .collect();
+    let keys = labelings.iter().filter_map(|labeling| labeling.key);
+    let rows_of = |key: &'_ [Swatch]| {
+        key.chunks(LEGEND_COLUMNS as usize)
+            .map(Vec::from)
+            .collect::<Vec<_>>()
+    };
+    let legend_rows: Vec<_> = [&swatches[..]]
+        .into_iter()
+        .chain(keys)
+        .flat_map(rows_of)
+        .collect();
+    let legend_height = LEGEND_ROW * legend_rows.len() as u32;
+    let cut_away = ceiling::cut(scan).map(|cut| {
+        let below = scan
+            .points()
+            .map(|point| if point[2] < cut { point } else { [f32::NAN; 3] });
+        below.collect::<Scan>()
+    });
+    let scan = cut_away.as_ref().unwrap_or(scan);
     let subject = Subject::of(scan);
     png(
         (PANEL.0 * columns as u32, panels_height + legend_height + 8),
@@ -56,7 +85,9 @@ pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Res
                 let camera = Camera::new(view, subject, PANEL.1);
                 let colors = scan.z.iter().zip(labeling.labels).map(|(z, &label)| {
                     shaded(
-                        classes.color(label),
+                        labeling
+                            .key
+                            .map_or(classes.color(label), |key| key[usize::from(label)].1),
                         (z - subject.center.z) / subject.radius,
                     )
                 });
@@ -72,7 +103,7 @@ pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Res
                 let corners = [(0, 0), (width as i32 - 1, height as i32 - 1)];
                 panel.draw(&Rectangle::new(corners, RGBColor(60, 64, 76)))?;
             }
-            draw_legend(&legend, classes)
+            draw_legend(&legend, &legend_rows)
         },
     )
 }
@@ -91,7 +122,7 @@ fn draw_points(
     colors: impl Iterator<Item = RGBColor>,
 ) -> Result<()> {
     let (width, height) = panel.dim_in_pixel();
-    let dot = match scan.len() {
+    let dot = match scan.x.iter().filter(|x| !x.is_nan()).count() {
         0..3_000 => 3,
         3_000..40_000 => 2,
         _ => 1,
@@ -179,23 +210,15 @@ fn draw_scale(panel: &Area, pixels_per_meter: f32) -> Result<()> {
     Ok(panel.draw(&Rectangle::new([(12, 18), (12 + length, 20)], INK.filled()))?)
 }
 
-fn draw_legend(area: &Area, classes: &Classes) -> Result<()> {
+fn draw_legend(area: &Area, rows: &[Vec<Swatch>]) -> Result<()> {
     let step = area.dim_in_pixel().0 / LEGEND_COLUMNS;
-    let labels = classes
-        .iter()
-        .map(|(label, _)| label)
-        .chain([crate::method::classes::UNLABELED]);
-    for (index, label) in (0..).zip(labels) {
-        let x = (index % LEGEND_COLUMNS * step + 24) as i32;
-        let y = (index / LEGEND_COLUMNS * LEGEND_ROW + 22) as i32;
-        let [red, green, blue] = classes.color(label);
-        let swatch = RGBColor(red, green, blue).filled();
-        area.draw(&Rectangle::new([(x, y - 9), (x + 18, y + 9)], swatch))?;
-        area.draw_text(
-            classes.name(label),
-            &text(22, &INK, HPos::Left),
-            (x + 28, y),
-        )?;
+    for (row, swatches) in (0..).zip(rows) {
+        for (column, (name, [red, green, blue])) in (0..).zip(swatches) {
+            let (x, y) = ((column * step + 24) as i32, (row * LEGEND_ROW + 22) as i32);
+            let swatch = RGBColor(*red, *green, *blue).filled();
+            area.draw(&Rectangle::new([(x, y - 9), (x + 18, y + 9)], swatch))?;
+            area.draw_text(name, &text(22, &INK, HPos::Left), (x + 28, y))?;
+        }
     }
     Ok(())
 }

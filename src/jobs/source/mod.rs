@@ -25,6 +25,8 @@ pub struct Reading {
     /// `none` for no INS.
     pub pose_topic: Option<String>,
     pub bin_fields: Option<Columns>,
+    /// The Velodyne driver's file, for packets.
+    pub calibration: Option<PathBuf>,
 }
 
 pub enum Source {
@@ -43,7 +45,10 @@ pub struct Frame {
     pub style: Style,
     /// For a bag's scan.
     pub times: Option<Times>,
-    place: Option<Isometry>,
+    /// Its pose, where a file gives that.
+    pub place: Option<Isometry>,
+    /// The cloud as it is labeled, if its file has another unit.
+    in_meters: Option<Cloud>,
     loan: Option<Loan>,
 }
 
@@ -101,6 +106,8 @@ fn read(number: usize, member: &Member, columns: Option<&Columns>) -> Event<Fram
         Ok(CloudFile { cloud, style }) => {
             (frame.cloud, frame.style) = (cloud, style);
             frame.cloud.header.stamp = member.stamp.unwrap_or_default();
+            frame.in_meters =
+                (frame.style.las.as_ref()).and_then(|las| las.in_meters(&frame.cloud));
             Event::Scan(frame)
         }
         Err(error) => Event::Unreadable(frame, error),
@@ -135,7 +142,7 @@ impl Input for Frame {
     fn sweep(&self) -> Sweep<'_> {
         Sweep {
             place: self.place.as_ref(),
-            ..self.cloud.sweep()
+            ..self.in_meters.as_ref().unwrap_or(&self.cloud).sweep()
         }
     }
 }

@@ -4,6 +4,7 @@ use super::topics::{Chosen, choose};
 use super::{Events, Frame, Reading};
 use crate::formats::bag::{Bag, Batch, Batches, Record, Spares, Topic};
 use crate::formats::messages::Message;
+use crate::formats::velodyne::Calibration;
 use crate::jobs::Progress;
 use crate::jobs::replay::Event;
 use crate::robot::settings::Settings;
@@ -22,6 +23,7 @@ pub struct Recording {
     pub topics: Chosen,
     /// For each topic, how many messages were of no use, and why the first was not.
     pub rejected: RefCell<BTreeMap<usize, (u64, Error)>>,
+    calibration: Option<Calibration>,
     spares: Loan,
 }
 
@@ -36,6 +38,11 @@ impl Recording {
         Ok(Self {
             topics: choose(&bag, reading, settings)?,
             bag: Arc::new(bag),
+            calibration: reading
+                .calibration
+                .as_deref()
+                .map(Calibration::read)
+                .transpose()?,
             rejected: RefCell::default(),
             spares: Loan::default(),
         })
@@ -91,19 +98,21 @@ impl Recording {
             *scans += 1;
             frame
         };
-        Some(match topic.decode_into(record.data, buffer) {
-            Ok(Message::Cloud(cloud)) => Event::Scan(frame(cloud)),
-            Ok(Message::Pose(pose)) => Event::Pose(pose),
-            Ok(Message::Transforms(transforms)) => {
-                Event::Transforms(transforms, topic.is_static_tf())
-            }
-            Err(error) if record.topic == self.topics.cloud => {
-                Event::Unreadable(frame(Default::default()), error)
-            }
-            Err(error) => {
-                self.reject(record.topic, error);
-                return None;
-            }
-        })
+        Some(
+            match topic.decode_into(record.data, self.calibration.as_ref(), buffer) {
+                Ok(Message::Cloud(cloud)) => Event::Scan(frame(cloud)),
+                Ok(Message::Pose(pose)) => Event::Pose(pose),
+                Ok(Message::Transforms(transforms)) => {
+                    Event::Transforms(transforms, topic.is_static_tf())
+                }
+                Err(error) if record.topic == self.topics.cloud => {
+                    Event::Unreadable(frame(Default::default()), error)
+                }
+                Err(error) => {
+                    self.reject(record.topic, error);
+                    return None;
+                }
+            },
+        )
     }
 }

@@ -86,9 +86,13 @@ fn names(topics: &[(usize, &Topic)]) -> String {
 
 /// The named topic, or else the only one with clouds that are not spinlabel's own.
 fn cloud_topic(bag: &Bag, name: Option<&str>) -> Result<usize> {
-    let mut clouds = candidates(bag, |kind| kind == Kind::PointCloud2);
+    let mut clouds = candidates(bag, Kind::is_cloud);
     if clouds.is_empty() {
-        return refuse(bag, "has no PointCloud2 messages", how_to_get_clouds(bag));
+        return refuse(
+            bag,
+            "has no PointCloud2 messages, nor those of a Velodyne or Livox",
+            how_to_get_clouds(bag),
+        );
     }
     let advice = format!("Choose one with --cloud-topic: {}", names(&clouds));
     if let Some(name) = name {
@@ -98,6 +102,11 @@ fn cloud_topic(bag: &Bag, name: Option<&str>) -> Result<usize> {
     let is_own = |topic: &Topic| topic.name.rsplit('/').nth(1) == Some("spinlabel");
     if !clouds.iter().all(|(_, topic)| is_own(topic)) {
         clouds.retain(|(_, topic)| !is_own(topic));
+    }
+    // A driver's own clouds have its calibration and its settings.
+    let is_ready = |topic: &Topic| topic.kind() == Some(Kind::PointCloud2);
+    if clouds.iter().any(|(_, topic)| is_ready(topic)) {
+        clouds.retain(|(_, topic)| is_ready(topic));
     }
     match clouds[..] {
         [(only, _)] => Ok(only),
@@ -111,20 +120,10 @@ fn how_to_get_clouds(bag: &Bag) -> &'static str {
             .iter()
             .any(|topic| topic.type_name.ends_with(name))
     };
-    if has("/VelodyneScan") {
-        "These are raw Velodyne packets, which the driver turns into clouds. In three terminals, \
-         with your sensor's model and calibration:\n  \
-         ros2 launch velodyne_pointcloud velodyne_transform_node-VLP16-launch.py\n  \
-         ros2 bag record --all -o with_clouds\n  \
-         ros2 bag play THIS_BAG\n\
-         Then label with_clouds. For a ROS 1 bag, use velodyne_pointcloud's transform_node and \
-         rosbag in the same way."
-    } else if has("/CustomMsg") {
-        "Livox's own messages are not read. Record with the driver's xfer_format set to 0."
-    } else if has("/PacketMsg") || has("/PandarScan") || has("/UdpFrame") || has("/RslidarPacket") {
+    if has("/PacketMsg") || has("/PandarScan") || has("/UdpFrame") || has("/RslidarPacket") {
         "These are raw lidar packets. Play the bag into the lidar's driver, and record its clouds."
     } else {
-        "Labeling needs a sensor_msgs/PointCloud2 topic."
+        "Labeling needs a sensor_msgs/PointCloud2 topic, a Velodyne's packets or Livox's CustomMsg."
     }
 }
 

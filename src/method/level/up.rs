@@ -92,6 +92,11 @@ impl UpFinder {
         (walls.is_gt() || walls.is_eq() && support >= needed).then_some(up)
     }
 
+    /// Whether walls speak for `up` against what was `expected`, or no slope is that steep.
+    pub fn is_borne_out(&self, up: &Vector, expected: &Vector) -> bool {
+        up.angle(expected).to_degrees() > 60.0 || self.compare_walls(up, expected).is_gt()
+    }
+
     /// The angle in degrees between the claim and the ground, if no slope can explain it.
     pub fn contradiction(&self, claim: &Claim, expected: &Vector) -> Option<f64> {
         let degrees = |a: &Vector, b: &Vector| a.angle(b).to_degrees();

@@ -39,6 +39,8 @@ pub struct Belief {
     pub site_of_point: Vec<Id<Site>>,
     /// How many times the odds of ground halve per meter above a site's center.
     pub edge_steepness: f32,
+    /// While it is put together from tiles, the highest number of a thing so far.
+    pub things: u32,
 }
 
 impl Belief {

@@ -17,7 +17,7 @@ const BURIED_CONFIDENCE: f32 = 0.95;
 /// What a site's points can be: ground, or its likeliest other class.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
-struct Choice {
+pub(super) struct Choice {
     z: f32,
     ground: f32,
     /// The other class's share of what is not ground.
@@ -42,7 +42,7 @@ pub struct Labels {
     /// The probability that the label is right; 0 for an unlabeled point.
     pub confidence: Vec<f32>,
     pub(crate) belief: Belief,
-    choices: Vec<Choice>,
+    pub(super) choices: Vec<Choice>,
 }
 
 impl Labels {

@@ -3,6 +3,7 @@
 pub mod belief;
 pub mod cascade;
 mod labels;
+mod mosaic;
 pub mod outputs;
 pub mod paper;
 

@@ -2,6 +2,7 @@
 
 use super::notices::{Notices, Problem};
 use super::{Status, UpSource};
+use crate::method::extent;
 use crate::method::level::{CAMBER, UpFinder, level, leveling};
 use crate::method::scan::Scan;
 use crate::robot::deskew::deskew;
@@ -22,6 +23,8 @@ pub(super) struct Leveler {
     pub placement: Placement,
     /// Takes the cloud's coordinates to the scan's.
     pub from_cloud: Isometry3<f64>,
+    /// The sweep's own, if it has one.
+    pub place: Option<Isometry3<f64>>,
     /// Turns the frame of the sweeps' own places z up.
     upright: Option<UnitQuaternion<f64>>,
     origin: Vector3<f64>,
@@ -78,6 +81,13 @@ impl Leveler {
         )
     }
 
+    /// Of the decoded sweep's points, if they are of use.
+    #[cfg(feature = "cli")]
+    pub fn times(&mut self, sweep: Sweep, settings: &Settings) -> Option<&PointTimes> {
+        self.end(sweep, settings);
+        matches!(self.has_times, Some(Ok(()))).then_some(&self.times)
+    }
+
     /// Levels the decoded scan by its pose, or else by its ground.
     pub fn level(
         &mut self,
@@ -129,6 +139,7 @@ impl Leveler {
             .from_cloud
             .inverse_transform_vector(&Vector3::z())
             .into();
+        self.place = sweep.place.copied();
         if let Some(place) = sweep.place {
             let pose = place * self.from_cloud.inverse();
             let upright = self
@@ -180,7 +191,13 @@ impl Leveler {
     }
 
     fn level_by_ground(&mut self, stamp: Stamp, mounted_up: &Vector3<f64>) -> UpSource {
-        let found = self.up.estimate(mounted_up);
+        // A survey of a hillside is level already.
+        let is_up = |up: &Vector3<f64>| {
+            up.angle(mounted_up).to_degrees() < CAMBER
+                || !extent::is_wide(&self.scan)
+                || self.up.is_borne_out(up, mounted_up)
+        };
+        let found = self.up.estimate(mounted_up).filter(is_up);
         let up = found.unwrap_or(*mounted_up);
         let is_near = |axis: &Vector3<f64>| axis.angle(&up).to_degrees() < CAMBER;
         let mounts = [*mounted_up, Vector3::x(), Vector3::y(), Vector3::z()];

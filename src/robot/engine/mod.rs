@@ -3,6 +3,8 @@
 //! All it knows of time is the stamps, so every shell gives the same labels for the same messages.
 //! A [`Queue`] holds back the sweeps whose poses have not come yet.
 
+#[cfg(feature = "cli")]
+mod fix;
 mod handedness;
 mod leveler;
 mod memory;
@@ -21,14 +23,17 @@ use super::stamp::{Header, Stamp, after, seconds};
 use super::sweep::Sweep;
 use super::window::Entry;
 use crate::method::classes::{Classes, UNLABELED};
-use crate::method::extent;
+use crate::method::extent::{self, Extent};
 use crate::method::level::Isometry;
 use crate::method::model::Model;
 use crate::method::passes::Labels;
 use crate::method::scan::Scan;
 use crate::method::segmenter::Segmenter;
 use crate::method::stopwatch::Stopwatch;
+use crate::method::survey;
 use anyhow::Result;
+#[cfg(feature = "cli")]
+pub use fix::{Fix, PoseSource};
 use handedness::Handedness;
 use leveler::Leveler;
 use memory::Memory;
@@ -311,10 +316,7 @@ impl Engine {
             self.level(sweep);
             self.notices.raise(Problem::TurnsAsNed);
         }
-        let beyond = extent::check(&self.leveler.scan, self.model().reach())?;
-        if beyond > 0.01 {
-            self.notices.raise(Problem::BeyondReach(beyond));
-        }
+        let extent = extent::judge(&self.leveler.scan, self.model().reach())?;
         let Self {
             settings,
             leveler,
@@ -326,7 +328,21 @@ impl Engine {
         } = self;
 
         stopwatch.lap("register");
-        self.segmenter.label(&leveler.scan, labels, stopwatch)?;
+        match extent {
+            Extent::Survey(ground) => survey::label(
+                &mut self.segmenter,
+                &leveler.scan,
+                &ground,
+                labels,
+                stopwatch,
+            )?,
+            Extent::Scan { beyond } => {
+                if beyond > 0.01 {
+                    notices.raise(Problem::BeyondReach(beyond));
+                }
+                self.segmenter.label(&leveler.scan, labels, stopwatch)?
+            }
+        }
         if settings.history > 0 {
             memory.place(
                 leveler,

@@ -89,7 +89,7 @@ impl From<Problem> for Notice {
             ),
             Problem::BeyondReach(share) => (
                 format!("{:.0} % of the points are beyond the model's reach, and stay unlabeled", 100.0 * share),
-                "Cut a map into smaller pieces; a lidar's farthest points count as obstacles",
+                "They are too sparse to be labeled apart from the rest, and count as obstacles",
             ),
             Problem::NoGroundClass => (
                 "the model has no ground class, so every point is an obstacle".into(),

@@ -127,7 +127,7 @@ impl HeightMap {
         let seat = drift.seat(cells, scan, is_ground, &pose.rotation, lidar);
         self.floor = pose.translation.z - f64::from(seat.clearance);
         dispatch!(simd::level(), simd => {
-            rays.trace(simd, scan, labels, &roles, &seat, cells, profile);
+            rays.trace(simd, (scan, labels, &roles), &seat, cells, profile);
             profile.survey(simd, rays, cells, limits, seat.floor());
             cells.update(simd, rays, profile);
         });

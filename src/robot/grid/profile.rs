@@ -107,10 +107,10 @@ impl Profile {
         floor: f32,
     ) {
         let pitted = pits::by_sector(&cells.pitted(simd), cells, rays);
-        for sector in 0..SECTORS {
+        for (sector, pitted) in pitted.into_iter().enumerate() {
             let ground = &mut self.ground[sector * self.rings..][..self.rings + LANES];
             rays.fan(simd, sector, &mut self.fan);
-            let line = Line::new(rays, sector, limits, pitted[sector].clone());
+            let line = Line::new(rays, sector, limits, pitted);
             self.reaches[sector] = follow(simd, &self.fan, &line, cells, floor, ground);
         }
     }

@@ -92,9 +92,7 @@ impl Rays {
     pub fn trace<S: Simd>(
         &mut self,
         simd: S,
-        scan: &Scan,
-        labels: &[u8],
-        roles: &Roles,
+        (scan, labels, roles): (&Scan, &[u8], &Roles),
         seat: &Seat,
         cells: &Cells,
         profile: &Profile,
@@ -300,7 +298,7 @@ mod tests {
         let (roles, mut fan) = (Roles::of(&Classes::standard()), Vec::new());
         for (_, level) in instruction_sets() {
             dispatch!(level, simd => {
-                rays.trace(simd, &scan, &vec![1; scan.len()], &roles, &seat, &cells, &profile);
+                rays.trace(simd, (&scan, &vec![1; scan.len()], &roles), &seat, &cells, &profile);
                 rays.fan(simd, SECTOR, &mut fan);
             });
             assert_eq!(fan.len(), ends.len());

@@ -71,6 +71,16 @@ impl Object {
     }
 }
 
+/// The track that a thing of the latest scan belongs to.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only maps read it"))]
+pub struct Owner {
+    /// 0 for none.
+    pub serial: u32,
+    pub has_class: bool,
+    pub has_moved: bool,
+}
+
 #[derive(Default)]
 pub struct Tracker {
     tracks: Vec<Track>,
@@ -79,6 +89,8 @@ pub struct Tracker {
     stamp: Stamp,
     /// For each thing of the latest scan, its id, and the label of its points that get it; 0 for any.
     ids: Vec<(u32, u8)>,
+    pub owners: Vec<Owner>,
+    last_serial: u32,
 }
 
 impl Tracker {
@@ -86,6 +98,7 @@ impl Tracker {
     pub fn lose_all(&mut self) {
         *self = Self {
             last_id: self.last_id,
+            last_serial: self.last_serial,
             ..Self::default()
         };
     }
@@ -99,14 +112,23 @@ impl Tracker {
         let sightings = Sighting::all(labels, classes, stamp, pose);
         let owners = self.assign(&sightings);
         self.ids.clear();
+        self.owners.clear();
         for (sighting, owner) in sightings.into_iter().zip(owners) {
             let thing = sighting.thing;
             let owner = owner.unwrap_or_else(|| {
-                self.tracks.push(Track::default());
+                self.last_serial = self.last_serial.checked_add(1).unwrap_or(1);
+                self.tracks.push(Track::new(self.last_serial));
                 self.tracks.len() - 1
             });
             let track = &mut self.tracks[owner];
             track.follow(sighting, &self.views);
+            self.owners
+                .resize(self.owners.len().max(thing + 1), Owner::default());
+            self.owners[thing] = Owner {
+                serial: track.serial,
+                has_class: track.class_label() != 0,
+                has_moved: track.has_moved(),
+            };
             if track.is_reported() {
                 if track.id == 0 {
                     self.last_id = self.last_id.checked_add(1).unwrap_or(1);

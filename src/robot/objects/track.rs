@@ -23,6 +23,8 @@ const LIKELY: [f32; 3] = [0.55, 0.65, 0.5];
 const SURE: f32 = 0.9;
 /// A thing of no class is reported once this many sightings have shown it to move.
 const PLAIN_MOTION: u8 = 3;
+/// In meters per second.
+const UNDER_WAY: f64 = 0.6;
 /// The least length and width of each of [`WHOLES`], and the top speed at which it is first seen.
 const SIZES: [[f64; 2]; 3] = [[3.6, 1.6], [0.5, 0.5], [1.6, 0.5]];
 const SPEEDS: [f64; 3] = [35.0, 9.0, 9.0];
@@ -31,6 +33,8 @@ const SPEEDS: [f64; 3] = [35.0, 9.0, 9.0];
 pub struct Track {
     /// 0 until it is first reported.
     pub id: u32,
+    /// Every track has one from the start.
+    pub serial: u32,
     /// Oldest first, and never empty once it has followed one.
     history: VecDeque<Sighting>,
     sightings: u32,
@@ -39,6 +43,9 @@ pub struct Track {
     labels: [u8; 3],
     velocity: Place,
     motion: u8,
+    has_plainly_moved: bool,
+    /// The number of sightings at which it seemed to be under way.
+    under_way: u32,
     /// Of one side of its box, and how many voxels that rests on.
     angle: f64,
     angle_weight: f64,
@@ -57,6 +64,19 @@ pub struct Expectation<'a> {
 }
 
 impl Track {
+    pub fn new(serial: u32) -> Self {
+        Self {
+            serial,
+            ..Self::default()
+        }
+    }
+
+    /// Whether it has been seen to leave a place, or was under way for most of its time.
+    pub fn has_moved(&self) -> bool {
+        self.has_plainly_moved
+            || self.kind().is_some() && self.under_way > 0 && 2 * self.under_way >= self.sightings
+    }
+
     fn latest(&self) -> &Sighting {
         self.history.back().expect("a track begins with a sighting")
     }
@@ -139,7 +159,7 @@ impl Track {
         let has_shifted = (latest.center - first.center).norm() > JITTER;
         let has_moved = has_shifted
             && self.sightings > 2
-            && self.velocity != Place::zeros()
+            && (self.velocity != Place::zeros() || self.kind() == Some(VEHICLE))
             && views.show_motion(first, latest);
         self.motion = if has_moved {
             (self.motion + 1).min(4 * PLAIN_MOTION)
@@ -154,6 +174,8 @@ impl Track {
         } else {
             Place::zeros()
         };
+        self.has_plainly_moved |= self.motion >= PLAIN_MOTION;
+        self.under_way += u32::from(self.velocity.norm() > UNDER_WAY);
     }
 
     fn fit_box(&mut self) {
@@ -193,9 +215,14 @@ impl Track {
                 })
             } else {
                 let [least, most] = outline::speeds_of_ends(history, &axis);
-                (self.velocity.dot(&axis) * f64::from(self.motion > 0))
-                    .max(least)
-                    .min(most)
+                let expected = match (self.motion, self.velocity == Place::zeros()) {
+                    (0, _) => 0.0,
+                    // It comes out from behind something, and only its leading end shows how fast.
+                    (_, true) if -least > most => least,
+                    (_, true) => most,
+                    (_, false) => self.velocity.dot(&axis),
+                };
+                expected.max(least).min(most)
             }
         };
         let velocity: Place = axes(self.angle).map(along).iter().sum();

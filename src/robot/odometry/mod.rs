@@ -9,7 +9,7 @@ use crate::robot::stamp::{Stamp, seconds};
 use matching::{Guess, MIN_FACING, align, thin};
 
 /// Scans this many seconds apart are not tied together.
-const MAX_GAP: f64 = 1.1;
+pub const MAX_GAP: f64 = 1.1;
 /// An INS that scan matching bears out to this many meters and radians is the better of the two.
 const INS_TOLERANCE: (f32, f32) = (0.03, 0.002);
 /// The meters that a lidar of unknown speed may have moved between scans.

@@ -1,6 +1,6 @@
 //! `spinlabel bench`.
 
-use super::options::{BinOptions, Options, Printing};
+use super::options::{BinOptions, Options, PacketOptions, Printing};
 use super::progress::watch;
 use crate::jobs::bench::bench;
 use crate::jobs::source::Reading;
@@ -18,11 +18,13 @@ pub struct Args {
     /// Also time these of the node's outputs, such as labeled,objects,grid
     #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
     outputs: Vec<Output>,
-    /// A bag's PointCloud2 topic [default: the only one]
+    /// A bag's topic of clouds or packets [default: the only one]
     #[arg(long, value_name = "TOPIC")]
     cloud_topic: Option<String>,
     #[command(flatten)]
     bin: BinOptions,
+    #[command(flatten)]
+    packets: PacketOptions,
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
@@ -35,6 +37,7 @@ pub fn run(args: Args) -> Result<()> {
         cloud_topic: args.cloud_topic,
         pose_topic: None,
         bin_fields: args.bin.bin_fields,
+        calibration: args.packets.calibration,
     };
     let timing = watch("Timing", |progress| {
         bench(

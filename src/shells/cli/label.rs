@@ -17,10 +17,10 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A rosbag2 folder, an .mcap, .db3 or .bag file, a .pcd, .ply or .bin file, a folder of
+    /// A rosbag2 folder, an .mcap, .db3, .bag, .pcap or .pcapng file, a .pcd, .ply, .las, .laz or .bin file, a folder of
     /// clouds, or a KITTI sequence
     input: PathBuf,
-    /// For a bag, a new folder or an .mcap or .db3 file; for a cloud, a .pcd, .ply, .bin or
+    /// For a bag, a new folder or an .mcap or .db3 file; for a cloud, a .pcd, .ply, .las, .laz, .bin or
     /// .label file; for several, a folder
     #[arg(short, long)]
     output: PathBuf,
@@ -68,7 +68,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut setup = args.options.setup()?;
+    let mut setup = args.options.setup()?.protecting(args.reading.calibration());
     setup.settings.instances |= args.objects;
     match is_bag(&args.input) && args.format.is_none() {
         true => to_bag(args, setup),

@@ -5,6 +5,7 @@ mod demo;
 mod eval;
 mod info;
 mod label;
+mod map;
 mod options;
 mod progress;
 mod render;
@@ -22,10 +23,12 @@ use tracing_subscriber::fmt::format::debug_fn;
 #[derive(Parser)]
 #[command(name = "spinlabel", bin_name = "spinlabel", version)]
 enum Command {
-    /// Simulate a drive, label it, and write pictures and a bag
+    /// Simulate a drive, label it, and write pictures, a bag and a map
     Demo(demo::Args),
     /// Label a bag, a cloud file, a folder of them, or a KITTI sequence
     Label(label::Args),
+    /// Build one labeled cloud of a whole drive
+    Map(map::Args),
     /// Train a model on labeled scans
     Train(train::Args),
     /// Score a model against labeled scans
@@ -45,6 +48,7 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(args),
             Self::Label(args) => label::run(args),
+            Self::Map(args) => map::run(args),
             Self::Train(args) => train::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Bench(args) => bench::run(args),

@@ -7,7 +7,7 @@ use crate::jobs::source::Reading;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -66,12 +66,27 @@ pub struct BinOptions {
 pub struct ReadingOptions {
     #[command(flatten)]
     bin: BinOptions,
-    /// A bag's PointCloud2 topic [default: the only one]
+    /// A bag's topic of clouds or packets [default: the only one]
     #[arg(long, value_name = "TOPIC")]
     cloud_topic: Option<String>,
     /// A bag's INS topic, or `none` [default: the only one]
     #[arg(long, value_name = "TOPIC")]
     pose_topic: Option<String>,
+    #[command(flatten)]
+    packets: PacketOptions,
+}
+
+#[derive(clap::Args)]
+pub struct PacketOptions {
+    /// The Velodyne driver's calibration file, which an HDL-64E's packets need
+    #[arg(long, value_name = "FILE.yaml")]
+    pub calibration: Option<PathBuf>,
+}
+
+impl ReadingOptions {
+    pub fn calibration(&self) -> Option<&Path> {
+        self.packets.calibration.as_deref()
+    }
 }
 
 impl From<ReadingOptions> for Reading {
@@ -80,6 +95,7 @@ impl From<ReadingOptions> for Reading {
             cloud_topic: options.cloud_topic,
             pose_topic: options.pose_topic,
             bin_fields: options.bin.bin_fields,
+            calibration: options.packets.calibration,
         }
     }
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A cloud file, a folder of them, a KITTI sequence or a bag
+    /// A cloud file or a map, a folder of them, a KITTI sequence or a bag
     input: PathBuf,
     /// The picture to write
     #[arg(short, long, value_name = "FILE.png")]
@@ -24,7 +24,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (setup, reading) = (args.options.setup()?, args.reading.into());
+    let (setup, reading) = (
+        args.options.setup()?.protecting(args.reading.calibration()),
+        args.reading.into(),
+    );
     watch("Labeling", |progress| {
         render(
             &args.input,

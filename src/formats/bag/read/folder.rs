@@ -2,16 +2,16 @@
 
 use crate::formats::capped::read_text;
 use crate::formats::files::{cloud_paths, list_folder};
+use crate::formats::yaml;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_yaml_ng::Value;
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 const METADATA: &str = "metadata.yaml";
 const MAX_METADATA_BYTES: usize = 16 << 20;
-/// rosbag2 nests 8 deep. The YAML parser's time grows with the square of the depth.
-const MAX_NESTING: usize = 64;
 
 #[derive(Default)]
 pub struct Listing {
@@ -24,7 +24,15 @@ pub struct Listing {
 /// Whether a path is named as a bag is, or is a folder that holds such a file.
 pub fn is_bag(path: &Path) -> bool {
     let Ok(entries) = list_folder(path) else {
-        return recording(path).is_some() || path.ends_with(METADATA);
+        // A capture is no part of a bag's folder.
+        let is_capture = |end: &OsStr| {
+            ["pcap", "pcapng"]
+                .iter()
+                .any(|it| end.eq_ignore_ascii_case(it))
+        };
+        return recording(path).is_some()
+            || path.ends_with(METADATA)
+            || path.extension().is_some_and(is_capture);
     };
     // A data set of clouds may have a `metadata.yaml` of its own.
     entries
@@ -125,26 +133,9 @@ struct TopicMetadata {
     offered_qos_profiles: Value,
 }
 
-/// Parses YAML from a bag.
-pub fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    let mut depth = 0usize;
-    for byte in text.bytes() {
-        match byte {
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => continue,
-        }
-        ensure!(
-            depth <= MAX_NESTING,
-            "it nests more than {MAX_NESTING} deep"
-        );
-    }
-    Ok(serde_yaml_ng::from_str(text)?)
-}
-
 fn from_metadata(folder: &Path) -> Result<Listing> {
     let path = folder.join(METADATA);
-    let metadata: Metadata = parse_yaml(&read_text(&path, MAX_METADATA_BYTES)?)
+    let metadata: Metadata = yaml::parse(&read_text(&path, MAX_METADATA_BYTES)?)
         .with_context(|| format!("cannot read {}", path.display()))?;
     let information = metadata.rosbag2_bagfile_information;
     let (mut listing, mut seen) = (Listing::default(), BTreeSet::new());

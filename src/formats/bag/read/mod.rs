@@ -1,5 +1,6 @@
 //! Reading a bag: a survey of its files when it is opened, then one stream of messages.
 
+mod capture;
 mod folder;
 mod mcap;
 mod order;
@@ -9,7 +10,6 @@ mod sqlite;
 
 use super::{Record, Topic};
 use anyhow::{Context, Result, anyhow, ensure};
-pub(super) use folder::parse_yaml;
 pub use folder::{is_bag, recording};
 use part::{MAX_TOPICS, Part};
 use std::collections::HashMap;
@@ -28,7 +28,7 @@ pub struct Bag {
 }
 
 impl Bag {
-    /// Opens a rosbag2 folder, or one `.mcap`, `.db3` or `.bag` file.
+    /// Opens a rosbag2 folder, or one `.mcap`, `.db3`, `.bag`, `.pcap` or `.pcapng` file.
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_with(path, &mut || Ok(()))
     }

@@ -1,6 +1,6 @@
 //! One file of a bag, in whichever format its first bytes show.
 
-use super::{mcap, order, ros1, sqlite};
+use super::{capture, mcap, order, ros1, sqlite};
 use crate::formats::bag::{Record, Topic};
 use crate::formats::capped::open_file;
 use anyhow::{Context, Result, bail, ensure};
@@ -82,6 +82,8 @@ enum Container {
     Mcap,
     Sqlite,
     Ros1,
+    Pcap,
+    PcapNg,
 }
 
 pub struct Part {
@@ -107,7 +109,7 @@ impl Part {
             Some(Container::Mcap) => mcap::index(path),
             Some(Container::Sqlite) => sqlite::index(path),
             Some(Container::Ros1) => ros1::index(path),
-            None => Ok(None),
+            Some(Container::Pcap | Container::PcapNg) | None => Ok(None),
         };
         match index {
             Ok(Some(index)) => part.index = index,
@@ -138,6 +140,8 @@ impl Part {
             Some(Container::Mcap) => "MCAP",
             Some(Container::Sqlite) => "sqlite3",
             Some(Container::Ros1) => "ROS 1",
+            Some(Container::Pcap) => "pcap",
+            Some(Container::PcapNg) => "pcapng",
             None => "unknown",
         };
         format!("{name}{}", if self.is_compressed { " in zstd" } else { "" })
@@ -161,6 +165,8 @@ impl Part {
                 let stream = self.is_compressed.then(|| self.stream()).transpose()?;
                 sqlite::scan(&self.path, stream, visit)
             }
+            Some(Container::Pcap) => capture::scan_pcap(self.stream()?, visit),
+            Some(Container::PcapNg) => capture::scan_pcapng(self.stream()?, visit),
             None => bail!(CutOff),
         }
     }
@@ -233,8 +239,10 @@ fn sniff(start: &[u8]) -> Result<Option<Container>> {
         (::mcap::MAGIC, Container::Mcap),
         (sqlite::MAGIC, Container::Sqlite),
         (ros1::MAGIC, Container::Ros1),
+        (capture::PCAPNG_MAGIC, Container::PcapNg),
     ];
-    for (magic, container) in containers {
+    let captures = capture::PCAP_MAGICS.map(|magic| (magic, Container::Pcap));
+    for (magic, container) in containers.into_iter().chain(captures) {
         if start.starts_with(magic) {
             return Ok(Some(container));
         } else if magic.starts_with(start) {
@@ -245,7 +253,9 @@ fn sniff(start: &[u8]) -> Result<Option<Container>> {
         !start.starts_with(b"version https://"),
         "it is a Git LFS pointer; run `git lfs pull`"
     );
-    bail!("it is not an MCAP file, an sqlite3 database or a ROS 1 bag of version 2.0")
+    bail!(
+        "it is not an MCAP file, an sqlite3 database, a ROS 1 bag of version 2.0 or a network capture"
+    )
 }
 
 fn decompress(frame: &[u8], message: &mut Vec<u8>) -> Result<()> {

@@ -2,7 +2,7 @@
 //! knows only their numbers.
 
 use crate::formats::bag::Topic;
-use crate::formats::bag::read::parse_yaml;
+use crate::formats::yaml;
 use anyhow::{Context, Result};
 use serde_yaml_ng::{Mapping, Value};
 
@@ -73,7 +73,7 @@ pub fn for_humble(topic: &Topic) -> String {
 }
 
 fn with_numbers(text: &str) -> Result<String> {
-    let mut profiles = parse_yaml::<Option<Vec<Mapping>>>(text)?.unwrap_or_default();
+    let mut profiles = yaml::parse::<Option<Vec<Mapping>>>(text)?.unwrap_or_default();
     if profiles.is_empty() {
         return Ok(String::new());
     }

@@ -4,7 +4,7 @@ mod columns;
 mod misfit;
 
 use super::{CloudFile, Style, table};
-use crate::formats::cloud::{Cloud, Datatype};
+use crate::formats::cloud::{Cloud, Datatype, MAX_BYTES};
 use crate::formats::messages::{self, Encoding, Kind, Message};
 use crate::robot::sweep::MAX_POINTS;
 use anyhow::{Result, bail, ensure};
@@ -24,7 +24,7 @@ pub fn read(input: impl Read, size: u64, columns: Option<&Columns>) -> Result<Cl
         points <= MAX_POINTS as u64,
         "it holds {points} points, and the limit is {MAX_POINTS}"
     );
-    ensure!(size <= table::MAX_BYTES, "it is larger than 2 GiB");
+    ensure!(size <= MAX_BYTES, "it is larger than 16 GiB");
     let data = table::read_bytes(input, size)?;
     ensure!(
         !data.starts_with(b"CCB2"),

@@ -29,7 +29,20 @@ impl Floor {
                     .push([x, y, z, count.min(30.0) / (36.0 + x * x + y * y)]);
             }
         }
+        self.fit_bottoms();
+    }
 
+    /// Through these lowest points, each with its weight.
+    pub fn through(bottoms: Vec<[f32; 4]>) -> Self {
+        let mut floor = Self {
+            bottoms,
+            ..Self::default()
+        };
+        floor.fit_bottoms();
+        floor
+    }
+
+    fn fit_bottoms(&mut self) {
         self.plane = [0.0; 3];
         for tolerance in TOLERANCES {
             // The start holds the plane level where the points leave its tilt open.

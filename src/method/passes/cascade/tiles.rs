@@ -4,10 +4,9 @@
 use super::{Cascade, Workspace};
 use crate::method::classes::Classes;
 use crate::method::describe::pyramid::key::Key;
-use crate::method::ids::Id;
-use crate::method::passes::belief::{Belief, Site};
+use crate::method::passes::belief::Belief;
 use crate::method::scan::Scan;
-use crate::method::simd::{Workers, refill};
+use crate::method::simd::Workers;
 use crate::method::stopwatch::Stopwatch;
 use std::ops::Range;
 
@@ -38,8 +37,6 @@ pub fn infer(
     belief: &mut Belief,
     stopwatch: &mut Stopwatch,
 ) {
-    // Stands for one past the last site until their number is known.
-    const NO_SITE: usize = u32::MAX as usize - 1;
     let (tuning, limit) = (&cascade.tuning, (scan.len() / 16).max(TILE_VOXELS));
     let width = tuning.voxel_width;
     // A voxel that a tile's border cuts becomes two sites.
@@ -63,18 +60,13 @@ pub fn infer(
     *belief = Belief {
         sites: Vec::with_capacity(most_sites),
         probabilities: Vec::with_capacity(most_sites * cascade.outputs.groups()),
-        groups: cascade.outputs.groups(),
-        outputs: cascade.outputs.clone(),
         rulings: Vec::with_capacity(most_sites),
-        edge_steepness: tuning.edge_steepness,
-        site_of_point: vec![Id::new(NO_SITE); scan.len()],
+        ..Belief::begin_mosaic(scan.len())
     };
-    let (mut tiles, mut local, mut sites) = (
+    let (mut tiles, mut local) = (
         Vec::from_iter(whole.halves(scan, MARGIN * width)),
         Belief::default(),
-        Vec::new(),
     );
-    let mut things = 0;
     while let Some(tile) = tiles.pop() {
         let pyramid = &mut workspace.pyramid;
         let points = scan.select(&tile.points);
@@ -90,33 +82,15 @@ pub fn infer(
         (pyramid.floor, pyramid.points_inside) = (floor.clone(), points_inside);
         stopwatch.lap("voxelize");
         cascade.classify(workers, classes, &points, workspace, &mut local, stopwatch);
-        let earlier = things;
-        for ruling in local.rulings.iter_mut().filter(|ruling| ruling.thing > 0) {
-            ruling.thing += earlier;
-            things = things.max(ruling.thing);
-        }
-
-        refill(&mut sites, local.sites.len(), None);
-        for (&point, &voxel) in tile.points.iter().zip(&local.site_of_point) {
-            if tile.holds(scan.point(point as usize)) {
-                belief.site_of_point[point as usize] = match sites.get_mut(voxel.index()) {
-                    Some(site) => *site.get_or_insert_with(|| adopt(belief, &local, voxel)),
-                    None => Id::new(NO_SITE + voxel.index() - local.sites.len()),
-                };
-            }
-        }
+        let points = tile.points.iter().map(|&point| point as usize).enumerate();
+        belief.adopt_sites(
+            &local,
+            points.filter(|&(_, point)| tile.holds(scan.point(point))),
+            |_| {},
+        );
     }
     *workspace = Workspace::default();
-    for site in (belief.site_of_point.iter_mut()).filter(|site| site.index() >= NO_SITE) {
-        *site = Id::new(belief.sites.len() + site.index() - NO_SITE);
-    }
-}
-
-fn adopt(belief: &mut Belief, local: &Belief, site: Id<Site>) -> Id<Site> {
-    belief.sites.push(local.sites[site.index()]);
-    belief.rulings.push(local.rulings[site.index()]);
-    belief.probabilities.extend(local.groups_of(site));
-    Id::new(belief.sites.len() - 1)
+    belief.finish_mosaic();
 }
 
 impl Tile {
