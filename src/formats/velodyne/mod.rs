@@ -243,20 +243,21 @@ fn write(
         .first_chunk_mut()
         .expect("there is room for a firing more");
     let (first, mut count) = (Returns::of(packet, strongest, bank, advance), 0);
-    // Overwriting a miss is cheaper than a branch that cannot be predicted.
-    if last == strongest {
-        for i in 0..CHANNELS {
-            first.put(i, bank, times, &mut points[count % (2 * CHANNELS)]);
-            count += usize::from(first.steps[i] > 0);
-        }
-    } else {
-        let second = Returns::of(packet, last, bank, advance);
-        for i in 0..CHANNELS {
+    // Most second returns are the first again, and in many blocks all are.
+    let others = packet.returns(last).0;
+    let differs = |i: usize| (others[i] > 0) & (others[i] != first.steps[i]);
+    let mut second = None;
+    if last != strongest && (0..CHANNELS).fold(false, |any, i| any | differs(i)) {
+        second = Some(Returns::of(packet, last, bank, advance));
+    }
+    for i in 0..CHANNELS {
+        if let Some(second) = second.as_ref().filter(|_| differs(i)) {
             second.put(i, bank, times, &mut points[count % (2 * CHANNELS)]);
-            count += usize::from((second.steps[i] > 0) & (second.steps[i] != first.steps[i]));
-            first.put(i, bank, times, &mut points[count % (2 * CHANNELS)]);
-            count += usize::from(first.steps[i] > 0);
+            count += 1;
         }
+        // Overwriting a miss is cheaper than a branch that cannot be predicted.
+        first.put(i, bank, times, &mut points[count % (2 * CHANNELS)]);
+        count += usize::from(first.steps[i] > 0);
     }
     count
 }

@@ -3,15 +3,15 @@
 use crate::formats::cloud::{Cloud, Datatype};
 use crate::jobs::outputs::palette;
 use crate::method::classes::Classes;
-use crate::robot::map::Mapper;
+use crate::robot::map::Cells;
 
 /// Up to this many meters from the origin, `f32` is finer than a quarter of a millimeter.
 const NEAR: f64 = 4096.0;
 const BATCH: usize = 1 << 14;
 
 /// Also returns the labels. Coordinates have 32 bits where that is exact enough, as most viewers want.
-pub fn assemble(mapper: &Mapper, classes: &Classes, keeps_moving: bool) -> (Cloud, Vec<u8>) {
-    let is_near = mapper.extent() < NEAR;
+pub fn assemble(cells: &Cells, classes: &Classes, keeps_moving: bool) -> (Cloud, Vec<u8>) {
+    let is_near = cells.extent() < NEAR;
     let coordinate = if is_near {
         Datatype::F32
     } else {
@@ -23,10 +23,10 @@ pub fn assemble(mapper: &Mapper, classes: &Classes, keeps_moving: bool) -> (Clou
         ("z", coordinate),
         ("intensity", Datatype::F32),
     ];
-    let fields = &fields[..3 + usize::from(mapper.has_intensity())];
+    let fields = &fields[..3 + usize::from(cells.has_intensity)];
     let mut cloud = Cloud::packed(fields, Vec::new()).labeled_outline();
     let (mut labels, palette) = (Vec::new(), palette(classes));
-    let mut points = mapper
+    let mut points = cells
         .points()
         .filter(|point| keeps_moving || !point.has_moved)
         .peekable();
@@ -46,7 +46,7 @@ pub fn assemble(mapper: &Mapper, classes: &Classes, keeps_moving: bool) -> (Clou
                 ),
                 false => data.extend(point.place.map(f64::to_le_bytes).as_flattened()),
             }
-            if mapper.has_intensity() {
+            if cells.has_intensity {
                 data.extend(point.intensity.to_le_bytes());
             }
             labels.push(point.label);

@@ -94,9 +94,10 @@ pub fn map(
     report.place(&mapper, &poses)?;
 
     let trajectory = mapper.trajectory.take();
-    let (cloud, labels) = assemble(&mapper, engine.classes(), options.keeps_moving);
-    report.count(&labels, &mapper);
-    drop(mapper);
+    let cells = mapper.into_cells();
+    let (cloud, labels) = assemble(&cells, engine.classes(), options.keeps_moving);
+    report.count(&labels, cells.size());
+    drop(cells);
     let file = LabeledFile {
         cloud: Some(cloud),
         labels: &labels,

@@ -89,11 +89,11 @@ impl MapReport {
         Ok(())
     }
 
-    pub(super) fn count(&mut self, labels: &[u8], mapper: &Mapper) {
+    pub(super) fn count(&mut self, labels: &[u8], with_moved: usize) {
         labels
             .iter()
             .for_each(|&label| self.points[usize::from(label)].1 += 1);
-        self.moved = (mapper.size() - labels.len()) as u64;
+        self.moved = (with_moved - labels.len()) as u64;
     }
 }
 

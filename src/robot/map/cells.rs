@@ -4,21 +4,20 @@
 //! wide as the labeler's own: its points share their class, except in being ground or not.
 
 use super::View;
+use super::index::{Index, NO_CELL};
 use super::probes::Probes;
+use super::sight::Sight;
+use super::spots::{Lattice, SPLIT, STEPS, Spot};
 use super::votes::Votes;
 use crate::method::classes::Classes;
 use crate::method::level::{Isometry, Vector, level};
-use crate::method::simd;
+use crate::method::simd::{self, LANES};
 use fearless_simd::dispatch;
-use rustc_hash::{FxHashMap, FxHashSet};
+use fearless_simd::prelude::*;
+use rustc_hash::FxHashSet;
 
-/// In meters: how wide a cell should be, and beyond which range a point is a stray.
-const CELL_WIDTH: f64 = 0.4;
-const MAX_RANGE: f32 = 2000.0;
-/// The most voxels along a cell's edge.
-const SPLIT: usize = 4;
-/// A place within a cell is kept in this many steps.
-const STEPS: f32 = 65536.0;
+/// This many points go through each step together.
+const BATCH: usize = 2048;
 
 pub struct MapPoint {
     pub place: [f64; 3],
@@ -47,48 +46,27 @@ struct Cell {
     groundness: [i8; SPLIT * SPLIT * SPLIT],
 }
 
-/// How a cell's obstacles were seen, and seen through.
-#[derive(Clone, Copy, Default)]
-struct Sight {
-    /// The number of the last scan that met them, from 1, and how many have.
-    last: u32,
-    hits: u8,
-    /// The scans since then whose rays passed through.
-    passes: u8,
-    /// The least range at which they were met, in meters.
-    nearest: u8,
-}
-
-impl Sight {
-    /// What has stood for long must be gone for longer.
-    fn has_left(self) -> bool {
-        self.passes >= 2 + self.hits.min(30) / 2
-    }
-}
-
 pub struct Cells {
-    classes: Classes,
-    voxel: f64,
-    /// Voxels along a cell's edge.
-    split: usize,
-    index: FxHashMap<[i32; 3], u32>,
+    noise: Option<u8>,
+    lattice: Lattice,
+    index: Index,
     cells: Vec<Cell>,
     votes: Votes,
     points: Vec<Point>,
     probes: Probes,
     movers: FxHashSet<u32>,
     scans: u32,
+    /// Whether any scan had.
     pub has_intensity: bool,
 }
 
 impl Cells {
-    pub fn new(classes: Classes, voxel: f64) -> Self {
+    pub fn new(classes: &Classes, voxel: f64) -> Self {
         Self {
-            votes: Votes::new(&classes),
-            classes,
-            voxel,
-            split: ((CELL_WIDTH / voxel).round() as usize).clamp(1, SPLIT),
-            index: FxHashMap::default(),
+            votes: Votes::new(classes),
+            noise: classes.noise(),
+            lattice: Lattice::new(voxel),
+            index: Index::default(),
             cells: Vec::new(),
             points: Vec::new(),
             probes: Probes::default(),
@@ -98,26 +76,19 @@ impl Cells {
         }
     }
 
-    pub fn emptied(&self) -> Self {
-        Self::new(self.classes.clone(), self.voxel)
-    }
-
-    pub fn len(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.points.len()
     }
 
+    /// About how many meters the points reach from the origin along any axis.
     pub fn extent(&self) -> f64 {
         let keys = self.cells.iter().flat_map(|cell| cell.key);
-        f64::from(keys.map(i32::unsigned_abs).max().unwrap_or(0)) * self.width()
-    }
-
-    fn width(&self) -> f64 {
-        self.voxel * self.split as f64
+        f64::from(keys.map(i32::unsigned_abs).max().unwrap_or(0)) * self.lattice.width()
     }
 
     /// Leaves the view's scan in the map's axes.
-    pub fn add(&mut self, view: &mut View) {
-        let (pose, width) = (view.pose * view.to_level.inverse(), self.width());
+    pub(super) fn add(&mut self, view: &mut View) {
+        let (pose, width) = (view.pose * view.to_level.inverse(), self.lattice.width());
         self.scans += 1;
         self.has_intensity |= !view.intensity.is_empty();
         for owner in &view.owners {
@@ -131,7 +102,7 @@ impl Cells {
         // Counted from a cell by the lidar, 32-bit floats are exact enough anywhere.
         let origin = (pose.translation.vector / width).map(f64::floor);
         level(&mut view.scan, &(Isometry::from(-origin * width) * pose));
-        dispatch!(simd::level(), _ => self.insert(view, origin));
+        dispatch!(simd::level(), simd => self.insert(simd, view, origin));
 
         let (cells, scan) = (&mut self.cells, self.scans);
         // Rays pass through the windows of a car that is plainly still there.
@@ -139,112 +110,138 @@ impl Cells {
         let present: FxHashSet<u32> = classed.map(|owner| owner.serial).collect();
         self.probes.passed(&pose, |cell, range| {
             let Cell { sight, owner, .. } = &mut cells[cell as usize];
-            // From much farther than it was ever seen, rays may just miss a thin thing.
-            let is_telling = sight.last != scan
-                && range < 1.5 * f32::from(sight.nearest) + 5.0
-                && !present.contains(owner);
-            sight.passes = sight.passes.saturating_add(is_telling.into());
+            if !present.contains(owner) {
+                sight.pass(scan, range);
+            }
         });
     }
 
     #[inline(always)]
-    fn insert(&mut self, view: &View, origin: Vector) {
-        let (width, split) = (self.width(), self.split as f32);
-        let (noise, per_meter, first) = (
-            self.classes.noise(),
-            width.recip() as f32,
-            origin.map(|it| it as i32),
-        );
-        let mut last = ([f32::NAN; 3], 0);
-        let facts = view.label.iter().zip(&view.confidence).zip(&view.thing);
-        for (index, (point, ((&label, &confidence), &thing))) in
-            view.scan.points().zip(facts).enumerate()
-        {
-            let [x, y, z] = point;
-            if Some(label) == noise || !(x.abs() + y.abs() + z.abs()).lt(&MAX_RANGE) {
-                continue;
-            }
-            let place = point.map(|meters| meters * per_meter);
-            let corner = place.map(f32::floor);
-            if corner != last.0 {
-                last = (
-                    corner,
-                    self.find([0, 1, 2].map(|axis| first[axis] + corner[axis] as i32)),
+    fn insert<S: Simd>(&mut self, simd: S, view: &View, origin: Vector) {
+        let (mut spots, mut cells) = (Vec::with_capacity(BATCH), Vec::with_capacity(BATCH));
+        for first in (0..view.scan.len()).step_by(BATCH) {
+            spots.clear();
+            for first in (first..view.scan.len().min(first + BATCH)).step_by(LANES) {
+                self.lattice.locate(
+                    simd,
+                    (view, first),
+                    origin,
+                    self.noise,
+                    &mut self.index,
+                    &mut spots,
                 );
             }
-            let within = [0, 1, 2].map(|axis| (place[axis] - corner[axis]).min(1.0 - 1.0 / STEPS));
-            let voxel = within.iter().fold(0, |voxel, part| {
-                voxel * SPLIT + (part * split) as u8 as usize
-            }) % 64;
-            let (cell, is_ground) = (&mut self.cells[last.1], self.votes.is_ground(label));
-            if cell.taken >> voxel & 1 == 0 {
-                cell.taken |= 1 << voxel;
-                self.points.push(Point {
-                    cell: last.1 as u32,
-                    steps: within.map(|part| (part * STEPS) as u16),
-                    voxel: voxel as u8,
-                    intensity: view.intensity.get(index).copied().unwrap_or(0.0),
-                });
-            }
-            // When in doubt, it is an obstacle.
-            cell.groundness[voxel] =
-                cell.groundness[voxel].saturating_add(if is_ground { 1 } else { -2 });
-            let owner = view.owners.get(thing as usize).copied().unwrap_or_default();
-            self.votes
-                .add(last.1, label, confidence, owner.has_class & !is_ground);
-            if !is_ground {
-                let owner = owner.serial;
-                // Boyer and Moore's majority vote.
-                cell.owner = if cell.lead == 0 { owner } else { cell.owner };
-                cell.lead =
-                    cell.lead
-                        .saturating_add_signed(if cell.owner == owner { 1 } else { -1 });
-                if cell.sight.last != self.scans {
-                    let (Sight { hits, nearest, .. }, range) =
-                        (cell.sight, (x * x + y * y + z * z).sqrt() as u8);
-                    if hits == 0 {
-                        self.probes.add(
-                            origin * width + Vector::new(x.into(), y.into(), z.into()),
-                            last.1 as u32,
-                        );
-                    }
-                    cell.sight = Sight {
-                        last: self.scans,
-                        hits: hits.saturating_add(1),
-                        passes: 0,
-                        nearest: if hits == 0 { range } else { nearest.min(range) },
-                    };
-                }
+            // Most of the map is far from the cache. In loops as short as these, many fetches overlap.
+            cells.clear();
+            cells.extend(spots.iter().map(|spot| self.index.entries[spot.entry]));
+            let known = spots.iter().zip(&cells).filter_map(|(spot, &cell)| {
+                Some((spot, cell as usize, self.cells.get(cell as usize)?))
+            });
+            let touch = |(spot, number, cell): (&Spot, usize, &Cell)| {
+                cell.taken as u32
+                    ^ cell.groundness[usize::from(spot.voxel) % 64] as u32
+                    ^ self.votes.touch(number, view.label[spot.point as usize])
+            };
+            std::hint::black_box(known.map(touch).fold(0, |all, word| all ^ word));
+
+            for (spot, &cell) in spots.iter().zip(&cells) {
+                let cell = if cell == NO_CELL {
+                    self.create(view, spot, origin)
+                } else {
+                    cell
+                };
+                self.count(view, spot, cell, origin);
             }
         }
     }
 
+    /// Makes a spot's cell, unless an earlier point of its batch has.
     #[inline(always)]
-    fn find(&mut self, key: [i32; 3]) -> usize {
-        *self.index.entry(key).or_insert_with(|| {
+    fn create(&mut self, view: &View, spot: &Spot, origin: Vector) -> u32 {
+        if self.index.entries[spot.entry] == NO_CELL {
+            let (point, per_meter) = (
+                view.scan.point(spot.point as usize),
+                self.lattice.width().recip() as f32,
+            );
+            self.index.entries[spot.entry] = self.cells.len() as u32;
             self.votes.add_cell();
             self.cells.push(Cell {
-                key,
+                key: [0, 1, 2]
+                    .map(|axis| (point[axis] * per_meter).floor() as i32 + origin[axis] as i32),
                 taken: 0,
                 owner: 0,
                 lead: 0,
                 sight: Sight::default(),
                 groundness: [0; _],
             });
-            self.cells.len() as u32 - 1
-        }) as usize
+        }
+        self.index.entries[spot.entry]
     }
 
+    /// Tells a cell of one point.
+    #[inline(always)]
+    fn count(&mut self, view: &View, spot: &Spot, number: u32, origin: Vector) {
+        let (point, voxel, width) = (
+            spot.point as usize,
+            usize::from(spot.voxel) % 64,
+            self.lattice.width(),
+        );
+        let (cell, label) = (&mut self.cells[number as usize], view.label[point]);
+        if cell.taken >> voxel & 1 == 0 {
+            cell.taken |= 1 << voxel;
+            let intensity = view.intensity.get(point).copied().unwrap_or(0.0);
+            self.points.push(Point {
+                cell: number,
+                steps: spot.steps,
+                voxel: spot.voxel,
+                intensity,
+            });
+        }
+        let is_ground = self.votes.is_ground(label);
+        // When in doubt, it is an obstacle.
+        cell.groundness[voxel] =
+            cell.groundness[voxel].saturating_add(if is_ground { 1 } else { -2 });
+        let owner = view
+            .owners
+            .get(view.thing[point] as usize)
+            .copied()
+            .unwrap_or_default();
+        (self.votes).add(
+            number as usize,
+            label,
+            view.confidence[point],
+            owner.has_class & !is_ground,
+        );
+        if is_ground {
+            return;
+        }
+        // Boyer and Moore's majority vote.
+        cell.owner = if cell.lead == 0 {
+            owner.serial
+        } else {
+            cell.owner
+        };
+        cell.lead = cell
+            .lead
+            .saturating_add_signed(if cell.owner == owner.serial { 1 } else { -1 });
+        if !cell.sight.is_of(self.scans) {
+            let place = Vector::from(view.scan.point(point).map(f64::from));
+            if cell.sight.is_new() {
+                self.probes.add(origin * width + place, number);
+            }
+            cell.sight.meet(self.scans, place.norm() as f32);
+        }
+    }
+
+    /// Every point, moved or not.
     pub fn points(&self) -> impl Iterator<Item = MapPoint> {
-        let width = self.width();
+        let width = self.lattice.width();
         let verdict = |(index, cell): (usize, &Cell)| {
             let [x, y, z] = cell.key;
             let keys = (x - 1..=x + 1).flat_map(|x| {
                 (y - 1..=y + 1).flat_map(move |y| (z - 1..=z + 1).map(move |z| [x, y, z]))
             });
-            let around = keys
-                .filter_map(|key| self.index.get(&key))
-                .map(|&cell| cell as usize);
+            let around = keys.filter_map(|key| self.index.get(key));
             let has_moved = cell.sight.has_left() || self.movers.contains(&cell.owner);
             (
                 [

@@ -5,9 +5,13 @@
 //! later rays pass through.
 
 mod cells;
+mod index;
 mod probes;
 mod route;
+mod sight;
+mod spots;
 mod votes;
+mod worker;
 
 use super::deskew::deskew;
 use super::engine::{Engine, PoseSource};
@@ -18,11 +22,11 @@ use crate::method::classes::Classes;
 use crate::method::level::Isometry;
 use crate::method::scan::Scan;
 use anyhow::{Result, ensure};
-use cells::Cells;
-pub use cells::MapPoint;
+pub use cells::{Cells, MapPoint};
 pub use route::Route;
 use route::{Motion, Placed};
 use std::collections::BTreeMap;
+use worker::Worker;
 
 /// One labeled scan. Each list has an entry for each point.
 #[derive(Default)]
@@ -48,9 +52,9 @@ struct View {
 
 pub struct Mapper {
     route: Route,
-    cells: Cells,
-    /// The latest scan; and the first, while it waits to be deskewed by the motion to the second.
-    view: View,
+    voxel: f64,
+    worker: Worker,
+    /// The first scan, while it waits to be deskewed by the motion to the second.
     waiting: Option<View>,
     /// Deskewing moves a matched scan's pose, and the first must still be the map's origin.
     to_map: Option<Isometry>,
@@ -72,8 +76,8 @@ impl Mapper {
         );
         Ok(Self {
             route: Route::default(),
-            cells: Cells::new(classes.clone(), voxel),
-            view: View::default(),
+            voxel,
+            worker: Worker::new(Cells::new(classes, voxel)),
             waiting: None,
             to_map: None,
             places_are_at_stamps: false,
@@ -111,13 +115,14 @@ impl Mapper {
         };
         if is_first {
             self.unplaced += std::mem::take(&mut self.placed).values().sum::<u64>();
-            (self.cells, self.waiting) = (self.cells.emptied(), None);
+            (self.worker, self.waiting) =
+                (Worker::new(Cells::new(engine.classes(), self.voxel)), None);
             self.to_map = (fix.source != PoseSource::Matching).then(Isometry::identity);
             self.trajectory.iter_mut().for_each(Vec::clear);
         }
         *self.placed.entry(fix.source).or_default() += 1;
 
-        let mut view = std::mem::take(&mut self.view);
+        let mut view = self.worker.spare();
         engine.owners().clone_into(&mut view.owners);
         let labels = engine.labels();
         view.scan.clone_from(engine.level_scan());
@@ -130,23 +135,22 @@ impl Mapper {
         (view.to_level, view.stamp, view.pose) = (fix.to_level, fix.stamp, pose);
         (view.instant, view.skew) = (instant, skew);
 
-        if let Some(mut first) = self.waiting.take() {
-            self.merge(&mut first, motion);
+        if let Some(first) = self.waiting.take() {
+            self.merge(first, motion);
         }
         if motion.is_none() && view.skew.is_some() {
             self.waiting = Some(view);
         } else {
-            self.merge(&mut view, motion);
-            self.view = view;
+            self.merge(view, motion);
         }
         ensure!(
-            self.cells.len() <= MAX_POINTS,
+            self.worker.size <= MAX_POINTS,
             "the map has over {MAX_POINTS} points; choose a larger voxel"
         );
         Ok(())
     }
 
-    fn merge(&mut self, view: &mut View, motion: Option<Motion>) {
+    fn merge(&mut self, mut view: View, motion: Option<Motion>) {
         if let (Some(times), Some(motion)) = (&view.skew, motion) {
             let (last, to_level) = (f64::from(times.last), view.to_level);
             let to_last = |offset| to_level * motion.after(offset - last) * to_level.inverse();
@@ -158,33 +162,17 @@ impl Mapper {
         self.trajectory
             .iter_mut()
             .for_each(|poses| poses.push((view.stamp, view.pose)));
-        self.cells.add(view);
+        self.worker.add(view);
     }
 
     /// Takes in a scan that still waits.
     pub fn finish(&mut self) {
-        if let Some(mut only) = self.waiting.take() {
-            self.merge(&mut only, None);
+        if let Some(only) = self.waiting.take() {
+            self.merge(only, None);
         }
     }
 
-    /// Every point of the map, moved or not.
-    pub fn points(&self) -> impl Iterator<Item = MapPoint> {
-        self.cells.points()
-    }
-
-    /// How many points there are.
-    pub fn size(&self) -> usize {
-        self.cells.len()
-    }
-
-    /// About how many meters they reach from the origin along any axis.
-    pub fn extent(&self) -> f64 {
-        self.cells.extent()
-    }
-
-    /// Whether a scan has had intensities.
-    pub fn has_intensity(&self) -> bool {
-        self.cells.has_intensity
+    pub fn into_cells(self) -> Cells {
+        self.worker.finish()
     }
 }

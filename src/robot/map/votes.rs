@@ -43,6 +43,12 @@ impl Votes {
         };
     }
 
+    /// Fetches what `add` will change.
+    #[inline(always)]
+    pub fn touch(&self, cell: usize, label: u8) -> u32 {
+        self.count(cell, false).to_bits() ^ self.sum(cell, label).to_bits()
+    }
+
     fn count(&self, cell: usize, is_ground: bool) -> f32 {
         self.rows[cell * self.stride + usize::from(is_ground)]
     }
