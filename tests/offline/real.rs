@@ -51,7 +51,6 @@ fn bags_are_labeled_or_listed() {
         ("container-v7-db3", 7, "/array_topic"),
         ("container-v8-mcap", 10, "/test_topic1"),
         ("imu-odom-husky-ros1", 16_806, "/imu/data"),
-        ("nebula-vlp16-packets-db3", 4, "raw Velodyne packets"),
         ("novatel-imu-ros1", 1538, "/gps/imu"),
         ("novatel-utm-db3", 55, "/novatel/oem7/odom"),
     ] {
@@ -71,4 +70,13 @@ fn bags_are_labeled_or_listed() {
     label("ouster-os1-64-ros1-mcap").unwrap();
     let sizes = crate::clouds(&output).into_iter().map(|cloud| cloud.len());
     assert_eq!(Vec::from_iter(sizes), [131_072; 2]);
+    let output = folder.path().join("packets");
+    let arguments = [
+        "label",
+        "nebula-vlp16-packets-db3",
+        "-o",
+        output.to_str().unwrap(),
+    ];
+    spinlabel(&files, &arguments).unwrap();
+    assert_eq!(crate::clouds(&output).len(), 4);
 }
