@@ -53,8 +53,11 @@ pub struct Labeler {
     /// The process whose threads it uses.
     #[pyo3(get)]
     process: u32,
-    labeler: Option<Mutex<labeler::Labeler>>,
+    labeler: Option<Box<Mutex<labeler::Labeler>>>,
 }
+
+// Python aligns its objects no better, so what holds vectors must be boxed.
+const _: () = assert!(align_of::<Labeler>() <= 8);
 
 impl Labeler {
     fn start(settings: Settings, model: Arc<Model>, warnings: Vec<String>) -> Result<Self> {
@@ -64,7 +67,7 @@ impl Labeler {
             settings,
             model,
             process: std::process::id(),
-            labeler: Some(Mutex::new(labeler)),
+            labeler: Some(Box::new(Mutex::new(labeler))),
         })
     }
 

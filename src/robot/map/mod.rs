@@ -22,7 +22,7 @@ use crate::method::classes::Classes;
 use crate::method::level::Isometry;
 use crate::method::scan::Scan;
 use anyhow::{Result, ensure};
-pub use cells::{Cells, MapPoint};
+pub use cells::Cells;
 pub use route::Route;
 use route::{Motion, Placed};
 use std::collections::BTreeMap;
