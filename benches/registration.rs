@@ -1,4 +1,4 @@
-//! How well scans are deskewed, matched and leveled: `cargo bench --bench registration`.
+//! How well scans are deskewed and leveled: `cargo bench --bench registration`.
 //!
 //! The rows on real scans need `SPINLABEL_DATA`, a folder with KITTI sequences under `kitti/`.
 
@@ -15,7 +15,6 @@ use spinlabel::internals::formats::files::{read_cloud, read_truth};
 use spinlabel::internals::jobs::outputs::{Part, encode_labeled};
 use spinlabel::internals::learning::score::Confusion;
 use spinlabel::internals::method::level::{UpFinder, level};
-use spinlabel::internals::robot::odometry::{Known, Odometry, Placement};
 use spinlabel::simulate::{BUILDING, Drive, Lidar, Scene};
 use std::f64::consts::PI;
 use std::hint::black_box;
@@ -34,7 +33,6 @@ fn main() -> Result<()> {
         );
         return Ok(());
     }
-    matching(&kitti.join("00"))?;
     tilting(&kitti)
 }
 
@@ -103,40 +101,6 @@ fn deskew() -> Result<()> {
     println!(
         "Encoding its {} points for ~/labeled takes {cost:.2} ms",
         timed.len()
-    );
-    Ok(())
-}
-
-fn matching(sequence: &Path) -> Result<()> {
-    let (mut odometry, mut previous) = (Odometry::default(), None::<[Isometry3<f64>; 2]>);
-    let (mut errors, mut costs) = (Vec::new(), Vec::new());
-    for frame in Sequence::open_with_poses(sequence)?.frames.iter().take(10) {
-        let (truth, mut scan) = (
-            frame.pose.context("the frame has no pose")?,
-            Scan::default(),
-        );
-        read_cloud(&frame.path)?.decode(&mut scan, false)?;
-        let pose = Isometry3::from_parts([0.0; 3].into(), truth.rotation);
-        let placement = Placement {
-            stamp: frame.stamp.unwrap_or_default(),
-            pose,
-            known: Known::Attitude,
-            epoch: 0,
-        };
-        let (step, cost) = timed_ms(|| odometry.step(&scan, &placement, true));
-        if let Some([before, true_before]) = previous.replace([step.pose, truth]) {
-            let error = before
-                .inv_mul(&step.pose)
-                .inv_mul(&true_before.inv_mul(&truth));
-            errors.push(100.0 * error.translation.vector.norm());
-            costs.push(cost);
-        }
-    }
-    let mean = errors.iter().sum::<f64>() / errors.len() as f64;
-    println!("Scan matching on kitti/00 frames 0-9 with attitude only, against poses.txt");
-    println!(
-        "  cm per frame: {errors:.1?}, mean {mean:.1}; {:.1} ms per scan",
-        median(costs)
     );
     Ok(())
 }

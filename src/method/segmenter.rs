@@ -1,5 +1,6 @@
 //! A level scan in, a label for every point out.
 
+use super::describe::pyramid::Pyramid;
 use super::error::{Error, ErrorKind};
 use super::model::{Method, Model};
 use super::passes::Labels;
@@ -10,6 +11,9 @@ use super::simd::Workers;
 use super::stopwatch::Stopwatch;
 use anyhow::{Result, ensure};
 use std::sync::Arc;
+
+/// In meters, where no model names one.
+pub const VOXEL_WIDTH: f32 = 0.35;
 
 /// Labels scans one after another, reusing its buffers.
 pub struct Segmenter {
@@ -32,6 +36,23 @@ impl Segmenter {
 
     pub fn model(&self) -> &Arc<Model> {
         &self.model
+    }
+
+    /// The pyramid of the scan that was labeled last, and whether the labels' sites are its voxels.
+    pub fn pyramid(&mut self, scan: &Scan) -> (&Pyramid, bool) {
+        let Workspace {
+            pyramid, is_whole, ..
+        } = &mut self.workspace;
+        let is_at_hand = *is_whole && pyramid.voxel_of_point.len() == scan.len();
+        if !is_at_hand {
+            pyramid.build(&self.workers, scan, VOXEL_WIDTH, false);
+        }
+        (pyramid, is_at_hand)
+    }
+
+    /// Says that the scan was only a tile of a cloud.
+    pub fn end_tile(&mut self) {
+        self.workspace.is_whole = false;
     }
 
     /// Labels a scan whose z axis points up and whose origin is within a few meters of the sensor.

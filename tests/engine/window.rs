@@ -4,7 +4,7 @@ use crate::rig::*;
 use nalgebra::{Isometry3, Point3};
 use spinlabel::cloud::{Cloud, Scan};
 use spinlabel::engine::{Engine, Pose};
-use spinlabel::simulate::{Drive, FENCE, Place, Scene, SimulatedScan};
+use spinlabel::simulate::{Drive, FENCE, Lidar, Place, Scene, SimulatedScan};
 
 const TIMES: [f64; 5] = [0.0, 0.1, 0.2, 0.3, 0.4];
 
@@ -177,5 +177,47 @@ fn scan_matching_does_not_spoil_a_good_ins_where_there_is_little_to_match() {
             drive_through(&mut engine(), &scene, &drive, |t| odometry(t, drive.at(t)));
         let error = error_nearby(&window, &truth, Isometry3::identity());
         assert!(error < 0.1, "{place:?}: {error} m");
+    }
+}
+
+#[test]
+fn the_first_match_is_right_at_highway_speed_in_any_direction() {
+    for (seed, place) in (20..).zip([Place::Highway, Place::Country, Place::City].repeat(2)) {
+        let (mut scene, speed) = (
+            Scene::generate_level(place, seed),
+            20.0 + 3.5 * (seed - 20) as f64,
+        );
+        let starts = [0.0, 0.1 * speed].map(|x| [x, 0.0, 1.7]);
+        (starts.iter()).for_each(|start| scene.clear_around(start.map(|it| it as f32), 1.0));
+        let (mut engine, mut window, mut truth) = (engine(), Cloud::default(), Vec::new());
+        let heading = seed as f64;
+        for (time, start) in [0.0, 0.1].into_iter().zip(starts) {
+            let drive = Drive {
+                start,
+                heading: heading + 0.2 * time,
+                ..Drive::default()
+            };
+            let seen = Lidar::hdl32e().scan(&scene, &drive, 0.0);
+            let cloud = Cloud {
+                header: header(time, "velodyne"),
+                ..Cloud::from_scan(&seen.scan)
+            };
+            window = engine.label(&cloud).unwrap().registered();
+            truth.extend(
+                moved(&seen.scan, seen.placed())
+                    .points()
+                    .filter(|point| !point[0].is_nan()),
+            );
+        }
+        let first = Isometry3::new(starts[0].into(), [0.0, 0.0, heading].into());
+        // The ground's camber tilts the window, so only the plan is compared.
+        let plan = |scan: Scan| scan.points().map(|[x, y, _]| [x, y, 0.0]).collect::<Scan>();
+        let window = Cloud::from_scan(&plan(moved(&points(&window), first)));
+        let error = error_nearby(
+            &window,
+            &plan(truth.into_iter().collect()),
+            Isometry3::identity(),
+        );
+        assert!(error < 0.3, "{place:?} at {speed} m/s: {error} m");
     }
 }

@@ -17,12 +17,13 @@ use crate::method::passes::cascade::specks::NOISE;
 use crate::method::passes::cascade::{Cascade, OWN_LANES, Refinement, Tuning, Workspace};
 use crate::method::passes::outputs::{OutputSet, Outputs};
 use crate::method::scan::Scan;
+use crate::method::segmenter::VOXEL_WIDTH;
 use crate::method::simd::Workers;
 use crate::method::stopwatch::Stopwatch;
 use anyhow::{Result, ensure};
 
 const TUNING: Tuning = Tuning {
-    voxel_width: 0.35,
+    voxel_width: VOXEL_WIDTH,
     uses_intensity: false,
     reads_grain: true,
     drops_repeats: true,

@@ -62,6 +62,7 @@ pub fn label(
         }
         stopwatch.lap("tiles");
         segmenter.label(&view, &mut local, stopwatch)?;
+        segmenter.end_tile();
 
         // An object goes whole to the tile that has its middle, so no border cuts it.
         let is_own = |middle: [f32; 3]| {

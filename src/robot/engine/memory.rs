@@ -6,10 +6,15 @@ use super::notices::{Notices, Problem};
 use super::surroundings::{Anchor, Surroundings};
 use crate::method::classes::Classes;
 use crate::method::history::History;
+use crate::method::ids::Per;
 use crate::method::passes::Labels;
-use crate::robot::odometry::{Known, Odometry, Step};
+use crate::method::segmenter::Segmenter;
+use crate::robot::odometry::{Cells, Known, Odometry, Step};
 use crate::robot::settings::Settings;
 use crate::robot::window::Window;
+
+/// What labeling has left of a scan, which matching it uses again.
+pub(super) type Labeling<'a> = (&'a mut Segmenter, &'a Labels);
 
 pub(super) struct Memory {
     odometry: Odometry,
@@ -48,11 +53,10 @@ impl Memory {
     }
 
     /// Places the current scan among the earlier ones, unless that is done.
-    pub fn place(&mut self, leveler: &Leveler, matching: bool, notices: &mut Notices) {
+    pub fn place(&mut self, leveler: &Leveler, matching: Option<Labeling>, notices: &mut Notices) {
         if self.step.is_none() {
-            let step = self
-                .odometry
-                .step(&leveler.scan, &leveler.placement, matching);
+            let cells = matching.map(|labeling| cells(leveler, labeling));
+            let step = self.odometry.step(&leveler.placement, cells);
             if self.step.insert(step).is_degenerate {
                 notices.raise(Problem::Degenerate);
             }
@@ -60,7 +64,12 @@ impl Memory {
     }
 
     /// Where the INS says that the scan is. Only if that gives no position is it matched.
-    pub fn anchor(&mut self, leveler: &Leveler, matching: bool, notices: &mut Notices) -> Anchor {
+    pub fn anchor(
+        &mut self,
+        leveler: &Leveler,
+        matching: Option<Labeling>,
+        notices: &mut Notices,
+    ) -> Anchor {
         let placement = &leveler.placement;
         let (pose, number) = match placement.known {
             Known::Pose(_) => (placement.pose, placement.epoch),
@@ -93,4 +102,18 @@ impl Memory {
             self.window.push(&leveler.scan, labels, &step, length);
         }
     }
+}
+
+fn cells<'a>(leveler: &Leveler, (segmenter, labels): Labeling<'a>) -> Cells<'a> {
+    let mobile = ["vehicle", "person"].map(|name| segmenter.model().classes.label_of_name(name));
+    let (pyramid, has_sites) = segmenter.pyramid(&leveler.scan);
+    let mut is_mobile: Per<_, _> = pyramid.medium.centers.iter().map(|_| false).collect();
+    for (voxel, &cell) in labels
+        .voxels()
+        .zip(&*pyramid.medium_of)
+        .filter(|_| has_sites)
+    {
+        is_mobile[cell] |= voxel.is_obstacle & mobile.contains(&Some(voxel.label));
+    }
+    Cells { pyramid, is_mobile }
 }

@@ -164,7 +164,10 @@ impl Engine {
             memory,
             ..
         } = self;
-        memory.place(leveler, settings.scan_matching, &mut self.notices);
+        let matching = settings
+            .scan_matching
+            .then_some((&mut self.segmenter, &self.labels));
+        memory.place(leveler, matching, &mut self.notices);
         memory.register(leveler, &self.labels, settings.window);
         memory.window.scans(&leveler.placement)
     }
@@ -234,7 +237,7 @@ impl Engine {
         self.stopwatch.resume();
         let anchor = self.memory.anchor(
             &self.leveler,
-            self.settings.scan_matching,
+            (self.settings.scan_matching).then_some((&mut self.segmenter, &self.labels)),
             &mut self.notices,
         );
         self.stopwatch.lap("scan matching");
@@ -346,7 +349,8 @@ impl Engine {
         if settings.history > 0 {
             memory.place(
                 leveler,
-                settings.scan_matching && sweep.place.is_none(),
+                (settings.scan_matching && sweep.place.is_none())
+                    .then_some((&mut self.segmenter, &*labels)),
                 notices,
             );
             memory.refine(&self.segmenter.model().classes, leveler, labels);

@@ -1,194 +1,155 @@
-//! Point-to-plane scan matching over a kd-tree, in x, y, z and yaw. Roll and pitch are held.
+//! Point-to-plane scan matching in x, y, z and yaw. Roll and pitch are held.
+//!
+//! The earlier scan's facets are paired first with the later one's that face the same way, which
+//! finds them from meters off, and then with its nearest voxels, which is exact.
 
-use crate::method::level::Rotation;
-use crate::method::level::plane::{Plane, Point};
-use crate::method::scan::Scan;
-use kiddo::{ImmutableKdTree, SquaredEuclidean};
-use nalgebra::{Matrix4, Rotation3, Vector4};
-use rustc_hash::FxHashMap;
-use std::num::NonZero;
+use super::facets::{Facet, spread};
+use super::fit::{Fit, MIN_FACING, Motion, Pair};
+use crate::method::describe::pyramid::{Fine, Grid};
+use crate::method::level::plane::Point;
+use crate::method::simd;
+use fearless_simd::dispatch;
+use nalgebra::Rotation3;
 
-const VOXEL: f32 = 0.4;
-const REACH: f32 = 60.0;
-const MAX_QUERIES: usize = 2000;
-const NEIGHBORS: NonZero<usize> = NonZero::new(8).unwrap();
-const MAX_ITERATIONS: usize = 30;
-/// Residuals much larger than this, in meters, are taken to be of things that moved.
-const FINEST_SCALE: f32 = 0.08;
-/// Yaw is solved for as the arc at this many meters, which makes it comparable to a shift.
-const LEVER: f32 = 10.0;
-/// Motion along a direction shows only if this many matched surfaces face it.
-pub(super) const MIN_FACING: f32 = 10.0;
+/// In meters, as the next two: residuals much larger than the last are taken to be of things that moved.
+const ROUGH_SCALES: [f32; 5] = [1.6, 0.8, 0.8, 0.4, 0.2];
+const FINE_SCALES: [[f32; 2]; 2] = [[0.2, 0.1], [0.08, 0.08]];
+/// An unknown shift is looked for from starts this far apart, two each way.
+const START_SPACING: f32 = 2.2;
+/// How many facets take part in the rough match.
+const ROUGH_FACETS: usize = 200;
+/// A guess is wrong if, along some direction, less than this share of the facets find their like.
+const MIN_SHARE: f32 = 0.4;
 
-/// The mean of each voxel's points, turned by `rotation`.
-pub(super) fn thin(scan: &Scan, rotation: &Rotation) -> Vec<Point> {
-    let mut slots = FxHashMap::default();
-    let mut sums: Vec<Vector4<f32>> = Vec::new();
-    let mut previous = (u32::MAX, 0);
-    for point in scan
-        .points()
-        .filter(|point| point.iter().all(|value| value.abs() < REACH))
-    {
-        let [x, y, z] = point.map(|value| ((value + REACH) / VOXEL) as u32);
-        let key = x << 20 | y << 10 | z;
-        if key != previous.0 {
-            previous = (key, *slots.entry(key).or_insert(sums.len()));
-            sums.resize(slots.len(), Vector4::zeros());
-        }
-        sums[previous.1] += Point::from(point).push(1.0);
-    }
-    let rotation = rotation.cast::<f32>().to_rotation_matrix();
-    sums.iter()
-        .map(|sum| rotation * (sum.xyz() / sum.w))
-        .collect()
+/// The later scan, and what turns it into the frame of the earlier one's facets if there is no yaw.
+pub(super) struct Target<'a> {
+    pub voxels: &'a Grid<Fine>,
+    pub rotation: Rotation3<f32>,
+    /// Turned already.
+    pub facets: &'a [Facet],
 }
 
-/// No yaw, and this shift.
-pub(super) struct Guess {
-    pub shift: Point,
-    /// About how many meters it may be wrong by.
-    pub uncertainty: f32,
-    /// How many matched surfaces must face a direction to overrule the guess there.
-    pub min_facing: f32,
+/// What is known of the shift.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    Nothing,
+    /// It is at the last speed.
+    Steady,
+    Measured,
 }
 
-pub(super) struct Match {
-    pub shift: Point,
-    pub yaw: f32,
-    /// Some horizontal motion left no trace in the scans, and is as it was guessed.
-    pub is_degenerate: bool,
-}
-
-/// Finds the yaw, and then the shift, that lay `source` on `target`.
-pub(super) fn align(source: &[Point], target: &[Point], guess: &Guess) -> Match {
-    let Guess {
-        shift,
-        uncertainty,
-        min_facing,
-    } = *guess;
-    let mut found = Match {
-        shift,
-        yaw: 0.0,
-        is_degenerate: true,
-    };
-    let Some(mut surface) = Surface::new(target) else {
-        return found;
-    };
-    let queries = source
-        .iter()
-        .step_by(source.len().div_ceil(MAX_QUERIES).max(1));
-    let mut scale = uncertainty;
-    for _ in 0..MAX_ITERATIONS {
-        let turn = Rotation3::from_euler_angles(0.0, 0.0, found.yaw);
-        let rows = queries.clone().filter_map(|point| {
-            let turned = turn * point;
-            let plane = surface.near(turned + found.shift, 2.0 * scale + VOXEL)?;
-            let residual = plane.height((turned + found.shift).into());
-            let gradient = plane.normal.push(turned.cross(&plane.normal).z / LEVER);
-            Some(Row {
-                gradient,
-                residual,
-                weight: (1.0 + (residual / scale).powi(2)).powi(-2),
-            })
-        });
-        let so_far = (found.shift - shift).push(found.yaw * LEVER);
-        let (step, is_degenerate) = solve(&rows.collect::<Vec<_>>(), so_far, min_facing);
-        found = Match {
-            shift: found.shift + step.xyz(),
-            yaw: found.yaw + step.w / LEVER,
-            is_degenerate,
+/// Finds the motion that lays `target` on the `earlier` facets, given a `guess` of its shift.
+pub(super) fn align(earlier: &[Facet], target: &Target, guess: Point, trust: Trust) -> Fit {
+    let min_facing = MIN_FACING
+        * match trust {
+            // Any sign of motion is better than the guess that there is none.
+            Trust::Nothing => 0.4,
+            Trust::Steady => 1.0,
+            // A few false surfaces must not spoil a good INS.
+            Trust::Measured => 4.0,
         };
-        if scale <= FINEST_SCALE && step.norm() < 1e-3 {
-            break;
-        }
-        if step.norm() < 0.1 * scale {
-            scale = (scale / 2.0).max(FINEST_SCALE);
-        }
+    let start = |offset: Point| Fit::new(guess, guess + offset, min_facing);
+    let upright: Vec<_> = earlier.iter().copied().filter(Facet::is_upright).collect();
+    let (upright, likes): (Vec<_>, _) = (
+        spread(&upright, ROUGH_FACETS).collect(),
+        Likes::of(target.facets),
+    );
+
+    let mut fit = likes.pull(&upright, start(Point::zeros()), &ROUGH_SCALES[2..]);
+    if trust == Trust::Nothing || trust == Trust::Steady && fit.weakest_share(&upright) < MIN_SHARE
+    {
+        // Traffic that keeps pace looks like standing still, so the last speed is given up only for much better.
+        let needed = fit.support
+            + if trust == Trust::Steady {
+                MIN_FACING
+            } else {
+                0.0
+            };
+        let places = (-2..=2i8).flat_map(|x| (-2..=2i8).map(move |y| [x, y, 0]));
+        let starts = places
+            .filter(|[x, y, _]| x * x + y * y <= 4)
+            .map(|place| start(Point::from(place.map(f32::from)) * START_SPACING));
+        let fits = starts.map(|start| likes.pull(&upright, start, &ROUGH_SCALES));
+        fit = fits
+            .filter(|it| it.support > needed)
+            .max_by(|a, b| a.support.total_cmp(&b.support))
+            .unwrap_or(fit);
     }
-    found
+    for scales in FINE_SCALES {
+        let pairs = nearest_voxels(earlier, target, &fit.motion);
+        scales
+            .into_iter()
+            .for_each(|scale| fit.improve(&pairs, scale));
+    }
+    fit
 }
 
-struct Row {
-    gradient: Vector4<f32>,
-    residual: f32,
-    weight: f32,
-}
-
-/// One Gauss-Newton step. Along a direction that too few surfaces face, noise would decide it,
-/// so there it undoes the correction `so_far` instead.
-fn solve(rows: &[Row], so_far: Vector4<f32>, min_facing: f32) -> (Vector4<f32>, bool) {
-    let hessian: Matrix4<f32> = rows
-        .iter()
-        .map(|row| row.gradient * row.gradient.transpose() * row.weight)
-        .sum();
-    let slope: Vector4<f32> = rows
-        .iter()
-        .map(|row| row.gradient * row.residual * row.weight)
-        .sum();
-    let Some(eigen) = hessian.try_symmetric_eigen(f32::EPSILON, 100) else {
-        return (-so_far, true);
+fn nearest_voxels(earlier: &[Facet], target: &Target, motion: &Motion) -> Vec<Pair> {
+    let back = (motion.turn() * target.rotation).inverse();
+    let pair = |facet: &Facet| {
+        let voxel = target
+            .voxels
+            .nearest((back * (facet.place - motion.shift)).into())?;
+        Some((*facet, target.rotation * Point::from(voxel.place())))
     };
-    let (mut step, mut is_degenerate) = (Vector4::zeros(), false);
-    for (direction, information) in eigen.eigenvectors.column_iter().zip(&eigen.eigenvalues) {
-        let facing = rows
+    earlier.iter().filter_map(pair).collect()
+}
+
+/// Upright facets, as places in a space in which those that face another way are far off.
+struct Likes([Vec<f32>; 5]);
+
+impl Likes {
+    /// In meters: what a right angle between normals counts for, about, and the farthest like.
+    const TURN: f32 = 5.0;
+    const REACH: f32 = 2.5;
+
+    fn key(place: &Point, normal: &Point) -> [f32; 5] {
+        [
+            place.x,
+            place.y,
+            place.z,
+            Self::TURN * normal.x,
+            Self::TURN * normal.y,
+        ]
+    }
+
+    fn of(facets: &[Facet]) -> Self {
+        let keys = facets
             .iter()
-            .filter(|row| row.gradient.dot(&direction).abs() > 0.4);
-        let facing: f32 = facing.map(|row| row.weight).sum();
-        is_degenerate |= facing < MIN_FACING && direction.z.abs() < 0.7;
-        if facing >= min_facing {
-            step -= direction * (slope.dot(&direction) / information);
-        } else {
-            step -= direction * so_far.dot(&direction);
-        }
-    }
-    (step, is_degenerate)
-}
-
-/// Points, with the plane around each worked out when it is first needed.
-struct Surface<'a> {
-    points: &'a [Point],
-    tree: ImmutableKdTree<f32, 3>,
-    planes: Vec<Option<Option<Plane>>>,
-}
-
-impl<'a> Surface<'a> {
-    fn new(points: &'a [Point]) -> Option<Self> {
-        if points.len() < NEIGHBORS.get() {
-            return None;
-        }
-        let coordinates: Vec<[f32; 3]> = points.iter().map(|&point| point.into()).collect();
-        let tree = ImmutableKdTree::new_from_slice(&coordinates).ok()?;
-        Some(Self {
-            points,
-            tree,
-            planes: vec![None; points.len()],
-        })
+            .filter(|it| it.is_upright())
+            .map(|it| Self::key(&it.place, &it.normal));
+        Self(std::array::from_fn(|axis| {
+            keys.clone().map(|key| key[axis]).collect()
+        }))
     }
 
-    fn near(&mut self, point: Point, reach: f32) -> Option<Plane> {
-        let nearest = self
-            .tree
-            .query(point.as_ref())
-            .nearest_one::<SquaredEuclidean<f32>>()
-            .execute();
-        if nearest.distance > reach * reach {
-            return None;
+    fn pull(&self, facets: &[Facet], mut fit: Fit, scales: &[f32]) -> Fit {
+        let mut pairs = Vec::with_capacity(facets.len());
+        for &scale in scales {
+            let back = fit.motion.turn().inverse();
+            pairs.clear();
+            dispatch!(simd::level(), _ => for facet in facets {
+                let key = Self::key(&(back * (facet.place - fit.motion.shift)), &(back * facet.normal));
+                pairs.extend(self.nearest(key).map(|place| (*facet, place)));
+            });
+            fit.improve(&pairs, scale);
         }
-        let center = self.points[nearest.item as usize];
-        *self.planes[nearest.item as usize].get_or_insert_with(|| {
-            let around = self
-                .tree
-                .query(center.as_ref())
-                .nearest_n::<SquaredEuclidean<f32>>(NEIGHBORS)
-                .execute();
-            let (plane, [across, narrow, _]) =
-                Plane::fit(around.iter().map(|found| self.points[found.item as usize]))?;
-            // One beam's trace is a line that moves with the lidar, and no surface.
-            let is_flat = narrow > 0.3 * VOXEL && across < 0.2 * narrow;
-            is_flat.then_some(Plane {
-                offset: -plane.normal.dot(&center),
-                ..plane
-            })
-        })
+        fit
+    }
+
+    #[inline(always)]
+    fn nearest(&self, key: [f32; 5]) -> Option<Point> {
+        /// The index takes a distance's lowest bits, so that one least value gives both.
+        const INDEX: u32 = (1 << 12) - 1;
+        let [x, y, z, a, b] = &self.0;
+        let mut best = u32::MAX;
+        for (index, ((((x, y), z), a), b)) in x.iter().zip(y).zip(z).zip(a).zip(b).enumerate() {
+            let apart = [x - key[0], y - key[1], z - key[2], a - key[3], b - key[4]];
+            let squared: f32 = apart.iter().map(|part| part * part).sum();
+            best = best.min(squared.to_bits() & !INDEX | index as u32);
+        }
+        let index = (best & INDEX) as usize;
+        (best < (Self::REACH * Self::REACH).to_bits())
+            .then(|| Point::new(x[index], y[index], z[index]))
     }
 }

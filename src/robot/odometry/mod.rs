@@ -1,19 +1,24 @@
 //! Ties each scan to the one before it.
 
+mod facets;
+mod fit;
 mod matching;
 
+use crate::method::describe::pyramid::{Medium, Pyramid};
+use crate::method::ids::Per;
 use crate::method::level::plane::Point;
 use crate::method::level::{Isometry, Rotation, Vector};
 use crate::method::scan::Scan;
+use crate::method::segmenter::VOXEL_WIDTH;
+use crate::method::simd::Workers;
 use crate::robot::stamp::{Stamp, seconds};
-use matching::{Guess, MIN_FACING, align, thin};
+use facets::Facet;
+use matching::{Target, Trust, align};
 
 /// Scans this many seconds apart are not tied together.
 pub const MAX_GAP: f64 = 1.1;
 /// An INS that scan matching bears out to this many meters and radians is the better of the two.
 const INS_TOLERANCE: (f32, f32) = (0.03, 0.002);
-/// The meters that a lidar of unknown speed may have moved between scans.
-const NO_IDEA: f32 = 3.2;
 
 /// How much of a pose is measured.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,13 +50,20 @@ pub struct Step {
     pub is_degenerate: bool,
 }
 
+/// A level scan as it is matched.
+pub struct Cells<'a> {
+    pub pyramid: &'a Pyramid,
+    /// Which hold vehicles or people, if that is known.
+    pub is_mobile: Per<Medium, bool>,
+}
+
 struct Previous {
     placement: Placement,
     pose: Isometry,
     /// Meters and radians of yaw per second, once there are two scans.
     speed: Option<(Vector, f64)>,
     is_degenerate: bool,
-    points: Vec<Point>,
+    facets: Vec<Facet>,
 }
 
 #[derive(Default)]
@@ -65,8 +77,8 @@ impl Odometry {
         self.previous = None;
     }
 
-    /// Places the scan, and refines that by matching it to the previous one if `matching`.
-    pub fn step(&mut self, scan: &Scan, placement: &Placement, matching: bool) -> Step {
+    /// Places the scan, and refines that by matching it to the previous one if its `cells` are given.
+    pub fn step(&mut self, placement: &Placement, cells: Option<Cells>) -> Step {
         let previous = self.previous.take().filter(|previous| {
             let before = &previous.placement;
             (before.epoch, &before.known) == (placement.epoch, &placement.known)
@@ -75,41 +87,40 @@ impl Odometry {
         let mut pose = previous
             .as_ref()
             .map_or(placement.pose, |previous| previous.predict(placement));
-        let mut points = if matching {
-            thin(scan, &pose.rotation)
-        } else {
-            Vec::new()
-        };
+        let rotation = pose.rotation.cast::<f32>().to_rotation_matrix();
+        let mut facets = cells.as_ref().map_or(Vec::new(), |cells| {
+            let found = facets::find(cells.pyramid, |cell| {
+                cells.is_mobile.get(cell.index()) == Some(&true)
+            });
+            found.iter().map(|facet| facet.turned(&rotation)).collect()
+        });
         let mut is_degenerate = false;
-        if let Some(previous) = previous.as_ref().filter(|_| matching) {
+        if let Some((previous, cells)) = previous.as_ref().zip(cells) {
             let has_position = matches!(placement.known, Known::Pose(_));
-            let (uncertainty, min_facing) = match previous.speed {
-                // A few false surfaces must not spoil a good INS.
-                _ if has_position => (0.4, 4.0 * MIN_FACING),
-                Some(_) if !previous.is_degenerate => (0.4, MIN_FACING),
-                _ => (NO_IDEA, MIN_FACING),
+            let trust = match previous.speed {
+                _ if has_position => Trust::Measured,
+                Some(_) if !previous.is_degenerate => Trust::Steady,
+                _ => Trust::Nothing,
             };
             let shift = (pose.translation.vector - previous.pose.translation.vector).cast();
-            let found = align(
-                &points,
-                &previous.points,
-                &Guess {
-                    shift,
-                    uncertainty,
-                    min_facing,
-                },
-            );
-            is_degenerate = found.is_degenerate;
+            let target = Target {
+                voxels: &cells.pyramid.fine,
+                rotation,
+                facets: &facets,
+            };
+            let fit = align(&previous.facets, &target, shift, trust);
+            let found = fit.motion;
+            is_degenerate = fit.is_degenerate;
             let correction = found.shift - shift;
             if !has_position
                 || correction.norm() > INS_TOLERANCE.0
                 || found.yaw.abs() > INS_TOLERANCE.1
             {
-                let turn = yaw(found.yaw.into());
                 pose.translation.vector += correction.cast();
-                pose.rotation = turn * pose.rotation;
-                let turn = turn.cast::<f32>();
-                points.iter_mut().for_each(|point| *point = turn * *point);
+                pose.rotation = yaw(found.yaw.into()) * pose.rotation;
+                facets
+                    .iter_mut()
+                    .for_each(|facet| *facet = facet.turned(&found.turn()));
             }
         }
         self.chain += u64::from(previous.is_none());
@@ -128,7 +139,7 @@ impl Odometry {
             pose,
             speed,
             is_degenerate,
-            points,
+            facets,
         });
         Step {
             pose,
@@ -138,22 +149,33 @@ impl Odometry {
     }
 }
 
-/// A level scan, thinned for matching.
-pub struct Snapshot(Vec<Point>);
+/// A level scan that has not been labeled, ready for matching.
+pub struct Snapshot {
+    pyramid: Pyramid,
+    facets: Vec<Facet>,
+}
 
 impl Snapshot {
     pub fn of(scan: &Scan) -> Self {
-        Self(thin(scan, &Rotation::identity()))
+        let mut pyramid = Pyramid::default();
+        pyramid.build(&Workers::default(), scan, VOXEL_WIDTH, false);
+        Self {
+            facets: facets::find(&pyramid, |_| false),
+            pyramid,
+        }
     }
 
     /// The radians that the lidar has turned to the left, by the two scans alone.
     pub fn turn_since(&self, earlier: &Self) -> f64 {
-        let guess = Guess {
-            shift: Point::zeros(),
-            uncertainty: NO_IDEA,
-            min_facing: MIN_FACING,
+        let target = Target {
+            voxels: &self.pyramid.fine,
+            rotation: Default::default(),
+            facets: &self.facets,
         };
-        align(&self.0, &earlier.0, &guess).yaw.into()
+        align(&earlier.facets, &target, Point::zeros(), Trust::Nothing)
+            .motion
+            .yaw
+            .into()
     }
 }
 

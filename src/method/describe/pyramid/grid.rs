@@ -5,7 +5,7 @@ use super::moments::{Moments, STEPS, lane};
 use crate::method::ids::{Id, Per};
 use crate::method::simd::refill;
 use std::marker::PhantomData;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// A size of cell. Each doubles the one before.
 pub trait Level: Default + Send + Sync + 'static {
@@ -48,6 +48,11 @@ pub struct Center {
 }
 
 impl Center {
+    #[inline(always)]
+    pub fn place(&self) -> [f32; 3] {
+        [self.x, self.y, self.z]
+    }
+
     /// The horizontal distance from the sensor.
     #[inline(always)]
     pub fn range(&self) -> f32 {
@@ -67,6 +72,9 @@ pub const RING_ENDS: [usize; RINGS] = [1, 9, 21, 37];
 /// A column and the eight that touch it.
 pub const NEAR: usize = RING_ENDS[1];
 
+/// Empty places around the map, so that every column has all its rings.
+const MARGIN: u32 = RINGS as u32 - 1;
+
 /// How many layers of a column are read at once.
 pub const WINDOW: usize = 32;
 
@@ -83,6 +91,8 @@ pub struct Column {
     /// The heights of the lowest and the highest cell.
     pub low: f32,
     pub high: f32,
+    /// The first of its cells, and one past the last.
+    cells: [u32; 2],
 }
 
 /// Column 0 stands for every place without points.
@@ -93,10 +103,13 @@ const EMPTY: Column = Column {
     above: 0,
     low: f32::INFINITY,
     high: f32::NEG_INFINITY,
+    cells: [0; 2],
 };
 
 #[derive(Default)]
 pub struct Grid<L> {
+    /// That of the finest grid, in meters.
+    pub voxel_width: f32,
     pub keys: Per<L, u32>,
     pub moments: Per<L, Moments>,
     pub centers: Per<L, Center>,
@@ -109,6 +122,9 @@ pub struct Grid<L> {
     /// The column at each place of the bounding box, and each column's place.
     map: Vec<Id<ColumnOf<L>>>,
     places: Vec<u32>,
+    /// The box's first column, and how many it has, along x and y; both without its margin.
+    corner: [u32; 2],
+    size: [u32; 2],
     /// From a place to its neighbors: ring by ring, and within a ring in the order of their keys.
     steps: Vec<isize>,
 }
@@ -123,6 +139,7 @@ impl<L: Level> Grid<L> {
 
     #[inline(always)]
     pub fn locate_centers(&mut self, voxel_width: f32) {
+        self.voxel_width = voxel_width;
         let step = voxel_width / STEPS as f32;
         let spans = [
             Key::COLUMNS * STEPS,
@@ -183,6 +200,7 @@ impl<L: Level> Grid<L> {
                 above: end,
                 low: self.centers[bottom].z,
                 high: self.centers[top].z,
+                cells: [ends[0], ends[1]],
             };
         }
         self.places.truncate(column + 1);
@@ -200,7 +218,6 @@ impl<L: Level> Grid<L> {
 
     #[inline(always)]
     fn map_columns(&mut self) {
-        let margin = RINGS as u32 - 1;
         let (mut low, mut high) = ([Key::COLUMNS; 2], [0; 2]);
         for &key in &*self.keys {
             let [x, y, _] = Key::split(key);
@@ -209,17 +226,20 @@ impl<L: Level> Grid<L> {
                 [high[0].max(x), high[1].max(y)],
             );
         }
-        let [rows, stride] =
-            [0, 1].map(|axis| high[axis].saturating_sub(low[axis]) + 1 + 2 * margin);
+        (self.corner, self.size) = (
+            low,
+            [0, 1].map(|axis| high[axis].saturating_sub(low[axis]) + 1),
+        );
+        let [rows, stride] = self.size.map(|size| size + 2 * MARGIN);
         self.map
             .resize(self.map.len().max((rows * stride) as usize), Id::default());
         for (column, place) in self.places.iter_mut().enumerate().skip(1) {
             let [x, y, _] = Key::split(self.keys[Id::new(*place as usize)]);
-            *place = (x - low[0] + margin) * stride + y - low[1] + margin;
+            *place = (x - low[0] + MARGIN) * stride + y - low[1] + MARGIN;
             self.map[*place as usize] = Id::new(column);
         }
 
-        let span = || -(margin as isize)..=margin as isize;
+        let span = || -(MARGIN as isize)..=MARGIN as isize;
         let mut steps: Vec<_> = span()
             .flat_map(|dx| span().map(move |dy| (dx, dy)))
             .collect();
@@ -237,10 +257,57 @@ impl<L: Level> Grid<L> {
         column: Id<ColumnOf<L>>,
         which: Range<usize>,
     ) -> impl Iterator<Item = Id<ColumnOf<L>>> {
-        let (place, map) = (self.places[column.index()] as usize, &self.map[..]);
+        self.around_place(self.places[column.index()], which)
+    }
+
+    #[inline(always)]
+    fn around_place(
+        &self,
+        place: u32,
+        which: Range<usize>,
+    ) -> impl Iterator<Item = Id<ColumnOf<L>>> {
+        let (place, map) = (place as usize, &self.map[..]);
         self.steps[which]
             .iter()
             .map(move |&step| map[place.wrapping_add_signed(step)])
+    }
+
+    /// A column's cells in these layers.
+    #[inline(always)]
+    pub fn cells_of(
+        &self,
+        column: Id<ColumnOf<L>>,
+        layers: RangeInclusive<u32>,
+    ) -> impl Iterator<Item = Id<L>> {
+        let [first, end] = self.columns[column].cells;
+        let cells = (first as usize..end as usize).map(Id::new);
+        cells.filter(move |&cell| layers.contains(&(self.keys[cell] % Key::LAYERS)))
+    }
+}
+
+impl Grid<Fine> {
+    /// The voxel nearest to a point, among those within one column and three layers of it.
+    pub fn nearest(&self, point: [f32; 3]) -> Option<&Center> {
+        let [x, y, z] = point.map(|meters| meters / self.voxel_width);
+        let index = |steps: f32, span: u32| (steps + (span / 2) as f32) as u32;
+        let [x, y] =
+            [0, 1].map(|axis| index([x, y][axis], Key::COLUMNS).wrapping_sub(self.corner[axis]));
+        if x >= self.size[0] || y >= self.size[1] {
+            return None;
+        }
+        let layer = index(2.0 * z, Key::LAYERS).clamp(3, Key::LAYERS);
+        let (mut best, place) = (
+            u64::MAX,
+            (x + MARGIN) * (self.size[1] + 2 * MARGIN) + y + MARGIN,
+        );
+        for column in self.around_place(place, 0..NEAR) {
+            for voxel in self.cells_of(column, layer - 3..=layer + 3) {
+                let apart = self.centers[voxel].place().into_iter().zip(point);
+                let squared: f32 = apart.map(|(a, b)| (a - b) * (a - b)).sum();
+                best = best.min(u64::from(squared.to_bits()) << 32 | voxel.index() as u64);
+            }
+        }
+        self.centers.get(best as u32 as usize)
     }
 }
 

@@ -7,6 +7,7 @@ pub mod group;
 pub mod image;
 pub mod key;
 pub mod moments;
+pub mod patch;
 
 use crate::method::ids::{Id, Per};
 use crate::method::scan::Scan;

@@ -2,9 +2,12 @@ use super::{WIDTH, assert_near, column_places, for_each_scan, ring};
 use crate::method::describe::pyramid::grid::RING_ENDS;
 use crate::method::describe::pyramid::key::Key;
 use crate::method::describe::pyramid::moments::{STEPS, lane};
-use crate::method::describe::pyramid::{Grid, Level, Pyramid};
+use crate::method::describe::pyramid::patch::Patch;
+use crate::method::describe::pyramid::{Center, Grid, Level, Pyramid};
+use crate::method::level::plane::Plane;
 use crate::method::scan::Scan;
 use crate::method::simd::Workers;
+use nalgebra::{Isometry3, Point3, Vector3};
 use rand::{RngExt, SeedableRng};
 use std::collections::BTreeMap;
 
@@ -135,5 +138,55 @@ fn the_floor_is_the_plane_under_the_clutter() {
         for [x, y] in [[0.0, 0.0], [15.0, 15.0], [-15.0, 5.0]] {
             assert!((pyramid.floor.height_at(x, y) - (a * x + b * y + c)).abs() < 0.03);
         }
+    }
+}
+
+#[test]
+fn the_nearest_voxel_is_that_of_a_search_through_all() {
+    for_each_scan(|_, scan, pyramid, rng| {
+        for point in scan.points().step_by(9) {
+            let point = point.map(|meters| meters + rng.random_range(-0.2..0.2));
+            let distance =
+                |center: &Center| (Vector3::from(center.place()) - Vector3::from(point)).norm();
+            let least = pyramid
+                .fine
+                .centers
+                .iter()
+                .map(distance)
+                .fold(f32::MAX, f32::min);
+            match pyramid.fine.nearest(point).map(distance) {
+                Some(found) if least < WIDTH => assert_near("the distance", found, least),
+                found => assert!(found.is_none_or(|found| found >= least)),
+            }
+        }
+    });
+}
+
+#[test]
+fn a_patch_has_the_plane_of_its_points() {
+    let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
+    for _ in 0..50 {
+        let pose = Isometry3::new(
+            Vector3::from(rng.random::<[f32; 3]>()) * 40.0,
+            Vector3::from(rng.random::<[f32; 3]>()) * 4.0,
+        );
+        let mut point =
+            || pose * Point3::from([2.0, 0.8, 0.06].map(|reach| rng.random_range(-reach..reach)));
+        let (scan, mut pyramid): (Scan, _) = (
+            (0..500).map(|_| point().into()).collect(),
+            Pyramid::default(),
+        );
+        pyramid.build(&Workers::default(), &scan, WIDTH, false);
+        let mut patch = Patch::about(pose.translation.vector);
+        (pyramid.medium.centers.ids()).for_each(|cell| patch.add(&pyramid.medium, cell));
+        let (shape, (plane, [across, narrow, _])) = (
+            patch.shape(),
+            Plane::fit(scan.points().map(Into::into)).unwrap(),
+        );
+        assert!(shape.normal.dot(&plane.normal).abs() > 0.9999);
+        assert!(
+            (shape.thickness / across - 1.0).abs() < 0.05
+                && (shape.width / narrow - 1.0).abs() < 0.12
+        );
     }
 }

@@ -40,7 +40,9 @@ impl Cascade {
         belief: &mut Belief,
         stopwatch: &mut Stopwatch,
     ) {
-        if self.tuning.voxelize(workers, scan, &mut workspace.pyramid) > tiles::max_voxels(scan) {
+        workspace.is_whole =
+            self.tuning.voxelize(workers, scan, &mut workspace.pyramid) <= tiles::max_voxels(scan);
+        if !workspace.is_whole {
             return tiles::infer(self, workers, classes, scan, workspace, belief, stopwatch);
         }
         self.tuning.stack(workers, scan, &mut workspace.pyramid);
@@ -66,6 +68,7 @@ impl Cascade {
             fine,
             specks,
             objects,
+            ..
         } = workspace;
         let ground = self.outputs.ground(classes);
         if !self.refinements.is_empty() {
@@ -273,6 +276,8 @@ pub struct Refinement {
 #[derive(Default)]
 pub struct Workspace {
     pub pyramid: Pyramid,
+    /// Whether that is of the whole scan, and not of its last tile.
+    pub is_whole: bool,
     pub coarse: CoarsePass,
     pub fine: FinePass,
     pub specks: SpeckPass,
