@@ -35,6 +35,15 @@ class Bench:
     def peer(self, script: str, *arguments: object) -> str:
         return run(sys.executable, self.peers / script, *arguments)
 
+    def compiled(self, name: str, *pcl_modules: str) -> Path:
+        """A peer in C++, built for this very processor."""
+        program = self.work / name
+        if not program.exists():
+            flags = run("pkg-config", "--cflags", "--libs", "pcl_common", "eigen3").split()
+            flags += ["-llz4", *(f"-lpcl_{module}" for module in pcl_modules)]
+            run("g++", "-O3", "-march=native", self.peers / f"{name}.cpp", *flags, "-o", program)
+        return program
+
     def train(self, name: str, *arguments: object) -> Path:
         """Trains a model, unless an earlier run has left it in the work folder."""
         model = self.work / "models" / name

@@ -23,16 +23,21 @@ def beside_patchwork(bench: Bench) -> Rows:
     for scan in bench.data.glob("kitti/*/velodyne/*.bin"):
         link(every / "velodyne" / f"{scan.parents[1].name}{scan.name}", scan)
     avx2 = os.environ | {"SPINLABEL_INSTRUCTIONS": "avx2"}
-    for name, scans, threads, env in [
-        ("kitti/00, one thread", sequence, 1, None),
-        ("kitti/00, two threads", sequence, 2, None),
-        ("kitti/00, AVX2", sequence, 1, avx2),
-        ("every kitti scan", every, 1, None),
-    ]:
+    # Consecutive frames without their poses, so that scans are matched.
+    drive, outputs = bench.excerpt(sequence, 10), ["--outputs", "labeled,objects,grid"]
+    rows: list[tuple[str, Path, list[str], dict[str, str] | None]] = [
+        ("kitti/00, one thread", sequence, [], None),
+        ("kitti/00, two threads", sequence, ["--threads", "2"], None),
+        ("kitti/00, AVX2", sequence, [], avx2),
+        ("kitti/00, every output", drive, outputs, None),
+        ("every kitti scan", every, [], None),
+        ("pandaset/001", bench.data / "pandaset/001", [], None),
+    ]
+    for name, scans, options, env in rows:
         peer, ours = [], []
         for _ in range(ROUNDS):
             peer.append(float(bench.peer("patchwork.py", scans).split()[-1]))
-            ours.append(bench.json("bench", scans, "--threads", threads, env=env))
+            ours.append(bench.json("bench", scans, *options, env=env))
         middle = sorted(ours, key=lambda timing: timing["median_ms"])[ROUNDS // 2]
         patchwork = statistics.median(peer)
         yield name, {"ratio": middle["median_ms"] / patchwork, "patchwork_ms": patchwork} | middle
@@ -100,18 +105,6 @@ def costs(bench: Bench) -> Rows:
 
 
 def spin_images(bench: Bench) -> Rows:
-    scan, pcl = bench.data / "kitti/00/velodyne/000000.bin", bench.work / "pcl_spin_images"
-    if not pcl.exists():
-        flags = run("pkg-config", "--cflags", "--libs", "pcl_common", "eigen3").split()
-        run(
-            "g++",
-            "-O3",
-            "-march=native",
-            bench.peers / "pcl_spin_images.cpp",
-            *flags,
-            "-llz4",
-            "-o",
-            pcl,
-        )
+    scan, pcl = bench.data / "kitti/00/velodyne/000000.bin", bench.compiled("pcl_spin_images")
     yield "PCL, every point", {"ms": float(re.findall(r"(\d+) ms", run(pcl, scan))[-1])}
     yield "kd-tree, every point", {"ms": float(run(bench.parts, "exact", scan))}

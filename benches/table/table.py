@@ -1,6 +1,6 @@
 """Measures accuracy and speed beside the peers, and prints one JSON line a row.
 
-Needs benches/requirements.txt, and libpcl-dev for `spin_images`. Trained models are kept in the
+Needs benches/requirements.txt, and libpcl-dev for `spin_images` and `beside_clustering`. Trained models are kept in the
 work folder and used again; delete it after changing the code.
 """
 
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import accuracy
 import anywhere
+import clustering
 import drives
 import maps
 import speed
@@ -32,6 +33,7 @@ SECTIONS = {
         accuracy.ingredients,
         accuracy.adaptation,
         speed.beside_patchwork,
+        clustering.beside_clustering,
         speed.inputs,
         speed.costs,
         speed.packets,
