@@ -13,6 +13,7 @@ use crate::jobs::outputs::Labeled;
 use crate::jobs::pictures::{Labeling, refuse_foreign, scan_views};
 use crate::learning::simulate::{Drive, Lidar, Place, Scene};
 use crate::method::classes::{Classes, UNLABELED};
+use crate::robot::grid::Grid;
 use crate::robot::objects::Object;
 use crate::robot::pose::{Pose, Transform};
 use crate::robot::settings::Settings;
@@ -95,14 +96,14 @@ pub fn demo(folder: &Path, seed: u64, settings: Settings, progress: Progress) ->
             .context("cannot label the simulated scan")?;
         milliseconds.push(started.elapsed().as_secs_f64() * 1e3);
 
-        let objects = labeled.level_objects();
+        let surroundings = labeled.level_surroundings();
         let truth = in_classes(&seen.labels, labeled.classes());
         for (&truth, &label) in truth.iter().zip(&labeled.labels().label) {
             counted += u32::from(truth != UNLABELED);
             right += u32::from(truth != UNLABELED && truth == label);
         }
         if index == PICTURED {
-            write_pictures([&picture, &comparison], &labeled, &objects, &truth)?;
+            write_pictures([&picture, &comparison], &labeled, &surroundings, &truth)?;
         }
     }
     recorder.writer.finish()?;
@@ -213,20 +214,19 @@ fn in_classes(labels: &[u8], classes: &Classes) -> Vec<u8> {
 fn write_pictures(
     [picture, comparison]: [&Path; 2],
     labeled: &Labeled,
-    objects: &[Object],
+    (objects, grid): &(Vec<Object>, Grid),
     truth: &[u8],
 ) -> Result<()> {
     let ours = Labeling {
         title: "A simulated street, labeled by spinlabel",
         labels: &labeled.labels().label,
         objects,
-        key: None,
+        ..Labeling::default()
     };
     let truth = Labeling {
         title: "The simulator's truth",
         labels: truth,
-        objects: &[],
-        key: None,
+        ..Labeling::default()
     };
     let write = |path: &Path, labelings: &[Labeling]| {
         write_whole(
@@ -234,7 +234,13 @@ fn write_pictures(
             &scan_views(labeled.level_scan(), labeled.classes(), labelings)?,
         )
     };
-    write(picture, &[ours])?;
+    write(
+        picture,
+        &[Labeling {
+            grid: Some(grid),
+            ..ours
+        }],
+    )?;
     write(comparison, &[truth, ours])
 }
 

@@ -185,9 +185,12 @@ impl<'a> Labeled<'a> {
         self.engine.grid(Frame::Fixed)
     }
 
-    /// The objects in the frame of the [level scan](Self::level_scan), for pictures.
-    pub(crate) fn level_objects(&mut self) -> Vec<Object> {
-        self.engine.objects(Frame::Level)
+    /// The objects and the grid in the frame of the [level scan](Self::level_scan), for pictures.
+    pub(crate) fn level_surroundings(&mut self) -> (Vec<Object>, Grid) {
+        (
+            self.engine.objects(Frame::Level),
+            self.engine.grid(Frame::Level),
+        )
     }
 
     /// Gives the input back, so that its memory can be used again.

@@ -81,14 +81,14 @@ fn draw(frame: &Frame, engine: &mut Engine) -> Result<Vec<u8>> {
         title: &title,
         labels: &engine.labels().label,
         objects: &objects,
-        key: None,
+        ..Labeling::default()
     };
     let own = OwnLabels::of(frame, classes)?;
     let own = own.iter().map(|OwnLabels { title, labels, key }| Labeling {
         title,
         labels,
-        objects: &[],
         key: key.as_deref(),
+        ..Labeling::default()
     });
     scan_views(
         engine.level_scan(),

@@ -40,6 +40,9 @@ fn the_demo_can_be_repeated_and_its_bag_labeled_and_drawn() {
     let first = picture(folder.path().join("demo/labeled.png"));
     run("demo --threads 2").unwrap();
     assert!(first.pixels == picture(folder.path().join("demo/labeled.png")).pixels);
+    let free = first.find([24, 74, 84]);
+    let middle = (first.width * 3 / 4, 270);
+    assert!(free.len() > 20_000 && free.contains(&middle));
 
     let comparison = picture(folder.path().join("demo/comparison.png"));
     for (_, class) in Classes::standard().iter() {

@@ -8,10 +8,9 @@ use spinlabel::simulate::{Drive, Lidar, PERSON, Scene, VEHICLE};
 
 fn draw(scan: &Scan, labelings: &[&[u8]]) -> anyhow::Result<Picture> {
     let labeling = |&labels| Labeling {
-        objects: &[],
-        key: None,
         title: "<ü> 点",
         labels,
+        ..Labeling::default()
     };
     let labelings: Vec<_> = labelings.iter().map(labeling).collect();
     Ok(Picture::decode(&scan_views(

@@ -5,6 +5,7 @@ use super::canvas::{Area, png, text};
 use super::ceiling;
 use crate::method::classes::{Classes, UNLABELED};
 use crate::method::scan::Scan;
+use crate::robot::grid::Grid;
 use crate::robot::objects::Object;
 use anyhow::{Result, ensure};
 use plotters::prelude::*;
@@ -12,17 +13,24 @@ use plotters::style::text_anchor::HPos;
 
 const BACKGROUND: RGBColor = RGBColor(14, 16, 22);
 const INK: RGBColor = RGBColor(225, 228, 235);
+/// The grid's cells that are drawn.
+const CELLS: [(i8, &str, [u8; 3]); 2] = [
+    (Grid::FREE, "free", [24, 74, 84]),
+    (Grid::BLOCKED, "blocked", [200, 170, 170]),
+];
 const PANEL: (u32, u32) = (800, 540);
 const LEGEND_COLUMNS: u32 = 8;
 const LEGEND_ROW: u32 = 36;
 
 /// A label for each point of a scan, and what to call them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Labeling<'a> {
     pub title: &'a str,
     pub labels: &'a [u8],
     /// In the scan's frame.
     pub objects: &'a [Object],
+    /// Likewise. From above, it takes the place of the points.
+    pub grid: Option<&'a Grid>,
     /// What its labels stand for, if not for the classes.
     pub key: Option<&'a [Swatch]>,
 }
@@ -47,9 +55,12 @@ pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Res
     };
     let panels_height = PANEL.1 * rows as u32;
     let labels = classes.iter().map(|(label, _)| label).chain([UNLABELED]);
-    let swatches: Vec<Swatch> = labels
+    let mut swatches: Vec<Swatch> = labels
         .map(|label| (classes.name(label).into(), classes.color(label)))
         .collect();
+    if labelings.iter().any(|labeling| labeling.grid.is_some()) {
+        swatches.extend(CELLS.map(|(_, name, color)| (name.into(), color)));
+    }
     let keys = labelings.iter().filter_map(|labeling| labeling.key);
     let rows_of = |key: &'_ [Swatch]| {
         key.chunks(LEGEND_COLUMNS as usize)
@@ -91,7 +102,10 @@ pub fn scan_views(scan: &Scan, classes: &Classes, labelings: &[Labeling]) -> Res
                         (z - subject.center.z) / subject.radius,
                     )
                 });
-                draw_points(&panel, &camera, scan, colors)?;
+                match (view, labeling.grid) {
+                    (View::TopDown, Some(grid)) => draw_grid(&panel, &camera, subject, grid)?,
+                    _ => draw_points(&panel, &camera, scan, colors)?,
+                }
                 for object in labeling.objects {
                     draw_object(&panel, &camera, object, classes.color(object.label))?;
                 }
@@ -144,6 +158,25 @@ fn draw_points(
                 *nearest = depth;
                 panel.draw_pixel((x as i32, y as i32), &color)?;
             }
+        }
+    }
+    Ok(())
+}
+
+fn draw_grid(panel: &Area, from_above: &Camera, subject: Subject, grid: &Grid) -> Result<()> {
+    let (width, height) = panel.dim_in_pixel();
+    let meters =
+        |pixel: u32, size: u32| (pixel as f32 - size as f32 / 2.0) / from_above.pixels_per_meter;
+    for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+        let center = subject.center;
+        let place = [
+            center.x + meters(x, width),
+            center.y - meters(y, height),
+            center.z,
+        ];
+        let cell = grid.at(place.map(f64::from));
+        if let Some(&(_, _, [red, green, blue])) = CELLS.iter().find(|(value, ..)| *value == cell) {
+            panel.draw_pixel((x as i32, y as i32), &RGBColor(red, green, blue))?;
         }
     }
     Ok(())
