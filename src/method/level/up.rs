@@ -34,7 +34,8 @@ impl UpFinder {
         self.sample = sample(scan);
     }
 
-    /// The ground's normal, looked for around `expected` first and then in any direction.
+    /// The ground's normal, looked for around `expected` first and then in any direction. The ground
+    /// is the plane with the most points on it and the fewest behind it.
     pub fn estimate(&self, expected: &Vector) -> Option<Vector> {
         let (sample, near) = (&self.sample, Ground::find(&self.sample, expected));
         let is_tilted =
@@ -115,8 +116,10 @@ impl UpFinder {
         {
             return None;
         }
-        // Walls and poles stand upright on a slope too, but parked cars do not.
+        // Walls and poles stand upright on a slope too, but parked cars do not. `Greater` is for walls
+        // that are square to the ground, `Less` for those that stand as the pose says.
         let steepest_slope = match (self.compare_walls(&ground.up, &claim.up), claim.is_unset) {
+            // Swapping NED and ENU would fit.
             _ if degrees(&ground.up, &claim.mirrored) < 3.0 => AGREEMENT,
             (Ordering::Greater, true) => AGREEMENT,
             (Ordering::Equal, true) => 15.0,
