@@ -4,7 +4,8 @@
 
 use super::describe::pyramid::group::Grouper;
 use super::scan::Scan;
-use super::simd::refill;
+use super::simd::{self, refill};
+use fearless_simd::dispatch;
 
 /// Directions are told apart in this many steps per quarter turn: finer than any lidar's firings.
 const STEPS: f32 = 4096.0;
@@ -25,7 +26,7 @@ pub struct Repeats {
 impl Repeats {
     /// The scan with misses in place of its repeats, if it has many.
     pub fn thin<'a>(&'a mut self, scan: &'a Scan) -> &'a Scan {
-        let sample = scan.select(&along_axes(scan));
+        let sample = scan.select(&dispatch!(simd::level(), _ => along_axes(scan)));
         self.pair(&sample);
         if self.pairs.len() as f32 <= MIN_SHARE * sample.len() as f32 {
             self.pairs.clear();
@@ -70,6 +71,7 @@ impl Repeats {
 }
 
 /// The points in four thin wedges. A repeat is among them just if its first is.
+#[inline(always)]
 fn along_axes(scan: &Scan) -> Vec<u32> {
     const BLOCK: usize = 32;
     let is_inside =

@@ -26,11 +26,15 @@ pub struct Segmenter {
 impl Segmenter {
     pub fn new(model: Arc<Model>, threads: usize) -> Result<Self> {
         model.check()?;
+        let mut workers = Workers::new(threads)?;
+        // A model from format 1 keeps the very labels that it had.
+        workers.hurries =
+            matches!(&model.method, Method::Cascade(it) if it.tuning.judges_by_footing);
         Ok(Self {
             model,
             workspace: Workspace::default(),
             repeats: Repeats::default(),
-            workers: Workers::new(threads)?,
+            workers,
         })
     }
 

@@ -5,7 +5,7 @@
 
 use anyhow::{Result, ensure};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x8, f32x16, i32x16, u32x16};
+use fearless_simd::{Level, f32x4, f32x8, f32x16, i8x64, i16x32, i32x16, u8x64, u16x32, u32x16};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
@@ -60,6 +60,8 @@ pub fn level() -> Level {
 
 pub struct Workers {
     pub level: Level,
+    /// Whether the passes take two shortcuts: rounded weights, and one verdict for a cell's sparse voxels.
+    pub hurries: bool,
     pool: Option<ThreadPool>,
 }
 
@@ -67,6 +69,7 @@ impl Default for Workers {
     fn default() -> Self {
         Self {
             level: level(),
+            hurries: false,
             pool: None,
         }
     }
@@ -172,6 +175,96 @@ pub fn sum_of_eights<S: Simd>(values: f32x16<S>) -> f32x16<S> {
 #[inline(always)]
 pub fn add<S: Simd>(sums: &mut [f32; 8], terms: f32x8<S>) {
     (f32x8::load_array_ref(terms.simd, sums) + terms).store_array(sums);
+}
+
+/// Adds to each sum the products of its four `features`, which are at most 128, and `weights`,
+/// which are above -128. `fearless_simd` has no such operation, and x86 has instructions for it.
+#[inline(always)]
+pub fn add_byte_products<S: Simd>(
+    sums: i32x16<S>,
+    features: u8x64<S>,
+    weights: i8x64<S>,
+) -> i32x16<S> {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use fearless_simd::{i16x16, kernel};
+        use std::arch::x86_64::*;
+        kernel!(
+            #[inline(always)]
+            fn wide(
+                simd: Avx512,
+                sums: [i32; LANES],
+                features: [u8; 64],
+                weights: [i8; 64],
+            ) -> [i32; LANES] {
+                let sums = _mm512_dpbusd_epi32(
+                    i32x16::load_array(simd, sums).into(),
+                    u8x64::load_array(simd, features).into(),
+                    i8x64::load_array(simd, weights).into(),
+                );
+                i32x16::simd_from(simd, sums).to_array()
+            }
+        );
+        kernel!(
+            #[inline(always)]
+            fn narrow(simd: Avx2, features: [u8; 64], weights: [i8; 64]) -> [i32; LANES] {
+                let ((a, b), (c, d)) = (
+                    u8x64::load_array(simd, features).split(),
+                    i8x64::load_array(simd, weights).split(),
+                );
+                let pairs = [
+                    _mm256_maddubs_epi16(a.into(), c.into()),
+                    _mm256_maddubs_epi16(b.into(), d.into()),
+                ];
+                let pairs =
+                    i16x16::simd_from(simd, pairs[0]).combine(i16x16::simd_from(simd, pairs[1]));
+                pairs.pairwise_widening_add().to_array()
+            }
+        );
+        let (simd, features, weights) = (sums.simd, features.to_array(), weights.to_array());
+        if let Some(avx512) = simd.level().as_avx512() {
+            return i32x16::load_array(simd, wide(avx512, sums.to_array(), features, weights));
+        }
+        if let Some(avx2) = simd.level().as_avx2() {
+            return sums + i32x16::load_array(simd, narrow(avx2, features, weights));
+        }
+    }
+    let (features, weights): (u16x32<S>, i16x32<S>) = (features.bitcast(), weights.bitcast());
+    sums + (features & 0xff)
+        .cast_signed()
+        .pairwise_dot_product(weights << 8 >> 8)
+        + (features >> 8)
+            .cast_signed()
+            .pairwise_dot_product(weights >> 8)
+}
+
+/// Sixteen groups of four values, as four vectors.
+#[inline(always)]
+pub fn transpose_fours<S: Simd>(simd: S, four: impl Fn(usize) -> [f32; 4]) -> [f32x16<S>; 4] {
+    let mut rows = [f32x16::splat(simd, 0.0); 4];
+    for (row, first) in rows.iter_mut().zip([0, 4, 8, 12]) {
+        let mut fours = [f32x4::splat(simd, 0.0); 4];
+        for (index, values) in fours.iter_mut().enumerate() {
+            *values = f32x4::load_array(simd, four(first + index));
+        }
+        *row = fours[0]
+            .combine(fours[1])
+            .combine(fours[2].combine(fours[3]));
+    }
+    let (front, back) = (rows[0].deinterleave(rows[1]), rows[2].deinterleave(rows[3]));
+    let ((a, c), (b, d)) = (front.0.deinterleave(back.0), front.1.deinterleave(back.1));
+    [a, b, c, d]
+}
+
+/// One instruction, as `f32::min` is not. A `b` that is NaN is passed over.
+#[inline(always)]
+pub fn least(a: f32, b: f32) -> f32 {
+    if b < a { b } else { a }
+}
+
+#[inline(always)]
+pub fn most(a: f32, b: f32) -> f32 {
+    if b > a { b } else { a }
 }
 
 /// Rounds down values that are not negative.

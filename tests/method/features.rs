@@ -68,7 +68,7 @@ fn describe(
     } = &mut workspace;
     let scan = fixed_scan();
     tuning.voxelize(workers, &scan, pyramid);
-    tuning.stack(workers, &scan, pyramid);
+    tuning.stack(workers, pyramid);
     coarse.describe(workers, pyramid);
     let cells = pyramid.medium.centers.iter();
     let is_ground = cells

@@ -152,3 +152,17 @@ fn each_built_in_model_labels_simulated_streets() {
         assert!(confusion.miou(4) > least, "{name}: {}", confusion.miou(4));
     }
 }
+
+#[test]
+fn the_shortcuts_of_the_passes() {
+    let (mut hurried, mut exact) = (segmenter("open"), segmenter("open"));
+    exact.workers.hurries = false;
+    for (seed, lidar) in [(1, Lidar::hdl64e()), (2, Lidar::vlp16())] {
+        let scan = street(lidar, seed).scan;
+        let [fast, slow] = [&mut hurried, &mut exact].map(|it| label(it, &scan));
+        assert!(fast.confidence != slow.confidence);
+        let pairs = fast.label.iter().zip(&slow.label);
+        let changed = pairs.filter(|(fast, slow)| fast != slow).count();
+        assert!(changed * 50 < scan.len(), "{changed} of {}", scan.len());
+    }
+}

@@ -3,8 +3,11 @@
 use super::{Cloud, Datatype, Field, Layout, times};
 use crate::method::error::{Error, ErrorKind};
 use crate::method::scan::Scan;
+use crate::method::simd::{self, LANES, transpose_fours};
 use crate::robot::sweep::{Input, Points, Sweep};
 use anyhow::{Context, Result, ensure};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 use std::ops::Range;
 
 /// Coordinates are clamped to this, so that no later rotation or square overflows.
@@ -135,22 +138,45 @@ fn decode_plain(layout: Layout, offset: usize, scan: &mut Scan) {
             &mut scan.y[range.clone()],
             &mut scan.z[range],
         );
-        let points = block.chunks_exact(layout.step);
-        for (((x, y), z), point) in x.iter_mut().zip(&mut *y).zip(&mut *z).zip(points) {
-            [*x, *y, *z] = bytemuck::pod_read_unaligned::<[u32; 3]>(&point[offset..offset + 12])
-                .map(|bits| f32::from_bits(u32::from_le(bits)));
-        }
+        dispatch!(simd::level(), simd => split_axes(simd, &block[offset..], layout.step, [x, y, z]));
         // `&` and `|` keep this free of branches, so it vectorizes. NaN compares as false.
         let is_ordinary = |[x, y, z]: [f32; 3]| {
             let size = x.abs() + y.abs() + z.abs();
             (size > 0.0) & (size < FARTHEST) | x.is_nan() & y.is_nan() & z.is_nan()
         };
         let points = x.iter().zip(&*y).zip(&*z);
-        if !points.fold(true, |all, ((&x, &y), &z)| all & is_ordinary([x, y, z])) {
+        if !dispatch!(simd::level(), _ => points.fold(true, |all, ((&x, &y), &z)| all & is_ordinary([x, y, z])))
+        {
             for ((x, y), z) in x.iter_mut().zip(y).zip(z) {
                 [*x, *y, *z] = localize([*x, *y, *z].map(f64::from), [0.0; 3]);
             }
         }
+    }
+}
+
+/// `bytes` begin at the first point's x.
+#[inline(always)]
+fn split_axes<S: Simd>(simd: S, bytes: &[u8], step: usize, [x, y, z]: [&mut [f32]; 3]) {
+    #[inline(always)]
+    fn read<const N: usize>(bytes: &[u8]) -> [f32; N] {
+        std::array::from_fn(|axis| f32::from_le_bytes(bytes[..4 * N].as_chunks().0[axis]))
+    }
+    // Four floats are read at a time, which the last point may not have.
+    let batches = (x.len() - usize::from(bytes.len() < (x.len() - 1) * step + 16)) / LANES;
+    let vectors = (x.as_chunks_mut().0.iter_mut())
+        .zip(y.as_chunks_mut().0)
+        .zip(z.as_chunks_mut().0);
+    for (batch, ((x, y), z)) in vectors.take(batches).enumerate() {
+        let bytes = &bytes[batch * LANES * step..];
+        let [a, b, c, _] = transpose_fours(
+            simd,
+            #[inline(always)]
+            |lane| read(&bytes[lane * step..]),
+        );
+        (*x, *y, *z) = (a.to_array(), b.to_array(), c.to_array());
+    }
+    for point in batches * LANES..x.len() {
+        [x[point], y[point], z[point]] = read(&bytes[point * step..]);
     }
 }
 

@@ -351,7 +351,7 @@ impl Trainer<'_> {
             progress,
             |scan, workspace, belief, sampler| {
                 tuning.voxelize(&Workers::default(), scan, &mut workspace.pyramid);
-                tuning.stack(&Workers::default(), scan, &mut workspace.pyramid);
+                tuning.stack(&Workers::default(), &mut workspace.pyramid);
                 sample(scan, workspace, belief, sampler)
             },
         )

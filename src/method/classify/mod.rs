@@ -5,13 +5,15 @@
 
 mod hashed_logistic;
 mod pca;
+mod rounded;
 mod spectral_hash;
 mod tables;
 
 pub use hashed_logistic::{Binary, HashedLogistic, OneAgainstAll};
 pub use pca::Pca;
+pub use rounded::Rounded;
 pub use spectral_hash::{Bit, SpectralHash};
-pub use tables::{Batch, GROUP, LOGIT_ONE, Linear, Table, Tables};
+pub use tables::{Batch, GROUP, LOGIT_ONE, Linear, Table, Tables, Weights};
 
 /// Summed in sixteen lanes, which the compiler can vectorize, and so alike on every processor.
 #[inline(always)]

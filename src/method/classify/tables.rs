@@ -4,7 +4,7 @@
 //! the local models add their logits, and a softmax turns the sum into probabilities.
 
 use crate::method::describe::block::{BLOCK, Block};
-use crate::method::simd::exp2;
+use crate::method::simd::{LANES, exp2, load_padded, most, store_some};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i16x32, i32x8, i32x16, u8x64, u16x32};
 use serde::{Deserialize, Serialize};
@@ -47,50 +47,70 @@ impl Linear {
     }
 }
 
-/// The [`GROUP`] sums of some linear functions, each of its own block.
-#[inline(always)]
-fn apply<'a, S: Simd>(
-    simd: S,
-    terms: impl Iterator<Item = (&'a Linear, &'a Block)> + Clone,
-) -> i32x8<S> {
-    // Half of the sums at a time fit into AVX2's registers.
-    let mut halves = [i32x16::splat(simd, 0); 2];
-    for (half, first) in halves.iter_mut().zip([0, GROUP / 2]) {
-        let mut sums = [i32x16::splat(simd, 0); GROUP / 2];
-        for (linear, block) in terms.clone() {
-            let pairs: u16x32<S> = u8x64::load_array_ref(simd, &block.0).bitcast();
-            let (even, odd) = ((pairs & 0xff).cast_signed(), (pairs >> 8).cast_signed());
-            for (sum, words) in sums.iter_mut().zip(&linear.0[first..]) {
-                let words = i16x32::load_array_ref(simd, words);
-                *sum += even.pairwise_dot_product(words << 8) + odd.pairwise_dot_product(words);
+/// [`GROUP`] linear functions of a block, in some form.
+pub trait Weights: Sized + 'static {
+    /// Puts a block into the form that `apply` takes.
+    #[inline(always)]
+    fn prepare<S: Simd>(_: S, _: &mut Block) {}
+
+    /// The [`GROUP`] sums of some of them, each of its own block.
+    fn apply<'a, S: Simd>(
+        simd: S,
+        terms: impl Iterator<Item = (&'a Self, &'a Block)> + Clone,
+    ) -> i32x8<S>;
+}
+
+impl Weights for Linear {
+    #[inline(always)]
+    fn apply<'a, S: Simd>(
+        simd: S,
+        terms: impl Iterator<Item = (&'a Self, &'a Block)> + Clone,
+    ) -> i32x8<S> {
+        // Half of the sums at a time fit into AVX2's registers.
+        let mut halves = [i32x16::splat(simd, 0); 2];
+        for (half, first) in halves.iter_mut().zip([0, GROUP / 2]) {
+            let mut sums = [i32x16::splat(simd, 0); GROUP / 2];
+            for (linear, block) in terms.clone() {
+                let pairs: u16x32<S> = u8x64::load_array_ref(simd, &block.0).bitcast();
+                let (even, odd) = ((pairs & 0xff).cast_signed(), (pairs >> 8).cast_signed());
+                for (sum, words) in sums.iter_mut().zip(&linear.0[first..]) {
+                    let words = i16x32::load_array_ref(simd, words);
+                    *sum += even.pairwise_dot_product(words << 8) + odd.pairwise_dot_product(words);
+                }
             }
+            *half = add_neighbors(
+                add_neighbors(sums[0], sums[1]),
+                add_neighbors(sums[2], sums[3]),
+            );
         }
-        *half = add_neighbors(
-            add_neighbors(sums[0], sums[1]),
-            add_neighbors(sums[2], sums[3]),
-        );
+        finish_sums(add_neighbors(halves[0], halves[1]))
     }
-    let (low, high) = add_neighbors(halves[0], halves[1]).split();
+}
+
+/// The sum of each pair of neighboring lanes.
+#[inline(always)]
+pub(super) fn finish_sums<S: Simd>(pairs: i32x16<S>) -> i32x8<S> {
+    let (low, high) = pairs.split();
     let (even, odd) = low.deinterleave(high);
     even + odd
 }
 
 /// The sum of each pair of neighboring lanes, of `a` and then of `b`.
 #[inline(always)]
-fn add_neighbors<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
+pub(super) fn add_neighbors<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
     let (even, odd) = a.deinterleave(b);
     even + odd
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Table {
+pub struct Table<W = Linear> {
     pub bits: u8,
     /// Which bit of each projection is its hash bit: the sign, or a lower one for a wave of planes.
     pub digit: u8,
-    pub projections: Linear,
+    pub projections: W,
     pub offsets: [i32; GROUP],
     /// The local models, by code and then by group of outputs.
-    pub weights: Vec<Linear>,
+    pub weights: Vec<W>,
     pub biases: Vec<[i32; GROUP]>,
 }
 
@@ -143,14 +163,16 @@ impl Table {
         }
         table
     }
+}
 
+impl<W: Weights> Table<W> {
     pub fn codes(&self) -> usize {
         1 << self.bits
     }
 
     #[inline(always)]
     fn code<S: Simd>(&self, simd: S, block: &Block) -> u8 {
-        let projections = apply(simd, [(&self.projections, block)].into_iter())
+        let projections = W::apply(simd, [(&self.projections, block)].into_iter())
             + i32x8::load_array_ref(simd, &self.offsets);
         ((projections & (1 << self.digit)).simd_eq(0).to_bitmask() as usize & (self.codes() - 1))
             as u8
@@ -179,39 +201,47 @@ impl Batch {
 
 /// One table for each of a row's blocks.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tables(pub Vec<Table>);
+pub struct Tables<W = Linear>(pub Vec<Table<W>>);
 
-impl Tables {
+impl<W: Weights> Tables<W> {
     /// Fills in each row's probabilities, padded with zeros to whole groups.
     #[inline(always)]
     pub fn predict<S: Simd>(&self, simd: S, batch: &mut Batch, probabilities: &mut [[f32; GROUP]]) {
         self.logits(simd, batch, probabilities);
-        for logits in probabilities.chunks_exact_mut(probabilities.len() / batch.rows) {
-            softmax(simd, logits);
-        }
+        let width = probabilities.len() / batch.rows;
+        softmax(simd, probabilities, width);
     }
 
     /// Fills in each row's codes and base-2 logits.
     #[inline(always)]
     pub fn logits<S: Simd>(&self, simd: S, batch: &mut Batch, logits: &mut [[f32; GROUP]]) {
         let (rows, groups) = (batch.rows, logits.len() / batch.rows);
-        for ((table, blocks), codes) in self.0.iter().zip(&batch.blocks).zip(&mut batch.codes) {
+        for ((table, blocks), codes) in self.0.iter().zip(&mut batch.blocks).zip(&mut batch.codes) {
+            for block in &mut blocks[..rows] {
+                W::prepare(simd, block);
+            }
             for (code, block) in codes.iter_mut().zip(&blocks[..rows]) {
                 *code = table.code(simd, block);
             }
         }
+        let mut models = vec![[&self.0[0].projections; Batch::ROWS]; self.0.len()];
         for group in 0..groups {
-            let mut terms = [(&self.0[0].projections, &Block::ZERO); MAX_TABLES];
-            for (row, logits) in (0..Batch::ROWS).zip(logits.chunks_exact_mut(groups)) {
-                let mut biases = i32x8::splat(simd, 0);
-                let tables = self.0.iter().zip(&batch.codes).zip(&batch.blocks);
-                let terms = &mut terms[..tables.len()];
-                for (term, ((table, codes), blocks)) in terms.iter_mut().zip(tables) {
-                    let model = usize::from(codes[row]) * groups + group;
-                    *term = (&table.weights[model], &blocks[row]);
-                    biases += i32x8::load_array_ref(simd, &table.biases[model]);
+            let mut biases = [[0; GROUP]; Batch::ROWS];
+            for ((table, codes), models) in self.0.iter().zip(&batch.codes).zip(&mut models) {
+                for ((&code, model), biases) in codes[..rows].iter().zip(models).zip(&mut biases) {
+                    let index = usize::from(code) * groups + group;
+                    *model = &table.weights[index];
+                    (i32x8::load_array_ref(simd, biases)
+                        + i32x8::load_array_ref(simd, &table.biases[index]))
+                    .store_array(biases);
                 }
-                let sums = apply(simd, terms.iter().copied()) + biases;
+            }
+            for (row, logits) in (0..Batch::ROWS).zip(logits.chunks_exact_mut(groups)) {
+                let terms = models
+                    .iter()
+                    .zip(&batch.blocks)
+                    .map(|(models, blocks)| (models[row], &blocks[row]));
+                let sums = W::apply(simd, terms) + i32x8::load_array_ref(simd, &biases[row]);
                 (sums.to_float::<f32x8<S>>() * (1.0 / LOGIT_ONE)).store_array(&mut logits[group]);
             }
         }
@@ -219,7 +249,7 @@ impl Tables {
 
     /// Whether they take rows of this many blocks and give this many groups of outputs.
     pub fn fit(&self, blocks: usize, groups: usize) -> bool {
-        let fits = |table: &Table| {
+        let fits = |table: &Table<W>| {
             usize::from(table.bits) <= GROUP
                 && table.digit < 32
                 && [table.weights.len(), table.biases.len()] == [groups * table.codes(); 2]
@@ -228,26 +258,42 @@ impl Tables {
     }
 }
 
-/// Turns base-2 logits into probabilities.
+/// Turns the base-2 logits of at most [`Batch::ROWS`] rows, each of `groups` groups, into probabilities.
+///
+/// A row's steps wait for each other, so each step is taken for all rows before the next.
 #[inline(always)]
-fn softmax<S: Simd>(simd: S, values: &mut [[f32; GROUP]]) {
-    let mut largest = f32x8::splat(simd, f32::MIN);
-    for group in &*values {
-        largest = largest.max(f32x8::load_array_ref(simd, group));
+fn softmax<S: Simd>(simd: S, values: &mut [[f32; GROUP]], groups: usize) {
+    let (mut largest, mut totals) = ([f32::MIN; Batch::ROWS], [0; Batch::ROWS]);
+    for group in 0..groups {
+        for (row, largest) in values[group..].chunks(groups).zip(&mut largest) {
+            *largest = most(*largest, f32x8::load_array_ref(simd, &row[0]).reduce_max());
+        }
     }
-    let (largest, mut total) = (largest.reduce_max(), 0);
-    for group in &mut *values {
-        // Rounded to integers, whose sum does not depend on the order of the lanes.
-        let exponents = (f32x8::load_array_ref(simd, group) - largest).max(-30.0) + 24.0;
-        let odds = exp2(exponents.combine(exponents))
-            .split()
-            .0
-            .to_int::<i32x8<S>>();
-        total += odds.reduce_sum();
-        odds.to_float::<f32x8<S>>().store_array(group);
+    for group in 0..groups {
+        for (row, &largest) in values[group..].chunks_mut(groups).zip(&largest) {
+            ((f32x8::load_array_ref(simd, &row[0]) - largest).max(-30.0) + 24.0)
+                .store_array(&mut row[0]);
+        }
     }
-    for group in values {
-        (f32x8::load_array_ref(simd, group) * (1.0 / total as f32)).store_array(group);
+    // Rounded to integers, whose sum does not depend on the order of the lanes.
+    for exponents in values.as_flattened_mut().chunks_mut(LANES) {
+        store_some(
+            exponents,
+            exp2(load_padded(simd, exponents, 0.0)).trunc().to_array(),
+        );
+    }
+    for group in 0..groups {
+        for (row, total) in values[group..].chunks(groups).zip(&mut totals) {
+            *total += f32x8::load_array_ref(simd, &row[0])
+                .to_int::<i32x8<S>>()
+                .reduce_sum();
+        }
+    }
+    let shares = totals.map(|total| 1.0 / total as f32);
+    for group in 0..groups {
+        for (row, &share) in values[group..].chunks_mut(groups).zip(&shares) {
+            (f32x8::load_array_ref(simd, &row[0]) * share).store_array(&mut row[0]);
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 use super::cues::{Signed, cues, signed_bytes};
 use super::pyramid::{Center, Medium, Pyramid, turn};
 use crate::method::ids::{Id, Per};
-use crate::method::simd::{LANES, Workers, refill};
+use crate::method::simd::{LANES, Workers, least, most, refill};
 use fearless_simd::dispatch;
 
 const SECTORS: usize = 64;
@@ -104,11 +104,6 @@ fn lower(a: Low, b: Low) -> Low {
     std::hint::select_unpredictable(b.z < a.z, b, a)
 }
 
-#[inline(always)]
-fn least(a: f32, b: f32) -> f32 {
-    if b < a { b } else { a }
-}
-
 impl Footing {
     pub fn describe(&mut self, workers: &Workers, pyramid: &Pyramid) {
         let cells = &pyramid.medium.centers;
@@ -153,7 +148,7 @@ impl Footing {
             let (sector, range) = (usize::from(sector) % SECTORS, cell.range() + 0.01);
             let low = &mut self.lows[sector][usize::from(ring) % RINGS];
             *low = lower(*low, Low { z: cell.z, range });
-            farthest[sector] = -least(-farthest[sector], -range);
+            farthest[sector] = most(farthest[sector], range);
             raised[sector] |= u32::from(cell.z > 0.0) << ring;
         }
         let near = self.lows.iter().flat_map(|lows| &lows[..NEAR_RINGS]);

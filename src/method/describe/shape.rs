@@ -5,7 +5,7 @@ use super::cues::{Half, Share, Signed, cues};
 use super::pyramid::grid::RINGS;
 use super::pyramid::moments::{STEPS, lane};
 use super::pyramid::{Coarse, Fine, Grid, Level, Medium, Pyramid};
-use super::spin::{RingSums, SpinImage};
+use super::spin::{RingSums, SpinImage, Spinner};
 use crate::method::ids::Id;
 use crate::method::simd::{LANES, Workers};
 use fearless_simd::prelude::*;
@@ -86,7 +86,7 @@ pub fn describe<L: Level>(
     cells: &[Id<L>],
     shapes: &mut Vec<Shape>,
 ) {
-    const CELLS: usize = 512;
+    const CELLS: usize = 1024;
     shapes.resize(cells.len(), Shape::default());
     let jobs = cells.chunks(CELLS).zip(shapes.chunks_mut(CELLS));
     workers.each(jobs, |(cells, shapes)| {
@@ -103,14 +103,19 @@ fn describe_some<S: Simd, L: Level>(
     shapes: &mut [Shape],
 ) {
     let roots = u8x32::block_splat(u8x16::load_array(simd, ROOTS));
-    let (mut rings, mut batch) = (RingSums::default(), Batch::default());
-    for (cells, shapes) in cells.chunks(LANES).zip(shapes.chunks_mut(LANES)) {
+    let (mut spinner, mut batch) = (Spinner::default(), Batch::default());
+    for (first, shapes) in (0..).step_by(LANES).zip(shapes.chunks_mut(LANES)) {
+        let cells = &cells[first..];
+        if first % Spinner::CELLS == 0 {
+            spinner.sum(simd, grid, &cells[..cells.len().min(Spinner::CELLS)]);
+        }
         for (index, (&cell, shape)) in cells.iter().zip(&mut *shapes).enumerate() {
-            let counts = u8x32::load_array(simd, rings.spin_image(simd, grid, cell));
+            let (image, rings) = spinner.image(first + index);
+            let counts = u8x32::load_array(simd, image);
             roots
                 .swizzle_dyn_within_blocks(counts.min(15))
                 .store_array(&mut shape.image);
-            batch.set(index, pyramid, grid, cell, &rings);
+            batch.set(index, pyramid, grid, cell, rings);
         }
         let fractions = measure(&batch.cells::<S, L>(simd, pyramid), L::SIZE).into_array();
         let mut by_cue = [u8x16::splat(simd, 0); LANES];
@@ -189,7 +194,7 @@ impl Batch {
         pyramid: &Pyramid,
         grid: &Grid<L>,
         cell: Id<L>,
-        rings: &RingSums<L>,
+        rings: &RingSums,
     ) {
         let (sums, center) = (&grid.moments[cell].0, &grid.centers[cell]);
         self.sums

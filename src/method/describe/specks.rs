@@ -1,11 +1,10 @@
 //! Voxels in the air with far fewer points than any surface would have there: snow, rain or dust,
 //! but also twigs, wires and the edges of things.
 
-use super::pyramid::grid::NEAR;
 use super::pyramid::{Center, ColumnOf, Fine, Medium, Pyramid};
 use super::shape::{self, Shape};
 use crate::method::ids::{Id, Per, select};
-use crate::method::simd::{Workers, refill};
+use crate::method::simd::{Workers, most, refill};
 
 /// In meters. Farther out, a flake returns too little light.
 const REACH: f32 = 24.0;
@@ -121,9 +120,10 @@ fn company(
 ) -> (f32, f32) {
     let around = pyramid
         .medium
-        .around(column, 0..NEAR)
+        .near(column)
+        .into_iter()
         .map(|column| columns[column]);
     around.fold((0.0, 0.0), |sum, (thin, cover)| {
-        (sum.0 + thin, sum.1.max(cover))
+        (sum.0 + thin, most(sum.1, cover))
     })
 }

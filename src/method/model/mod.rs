@@ -33,6 +33,7 @@ pub struct Model {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "a model has one")]
 pub enum Method {
     Cascade(Cascade),
     Paper(Paper),

@@ -7,9 +7,9 @@ use crate::method::classify::GROUP;
 use crate::method::describe::pyramid::Center;
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
-use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some};
+use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some, transpose_fours};
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x4, f32x8, f32x16, u32x16};
+use fearless_simd::{dispatch, f32x8, u32x16};
 
 /// That a point under the ground is noise. A rule finds those, so no model gives one.
 const BURIED_CONFIDENCE: f32 = 0.95;
@@ -192,29 +192,6 @@ struct Rule<'a> {
 }
 
 impl Rule<'_> {
-    /// Each field of the sites' choices.
-    #[inline(always)]
-    fn gather<S: Simd>(&self, simd: S, sites: [Id<Site>; LANES]) -> [f32x16<S>; 4] {
-        let mut fours = [f32x16::splat(simd, 0.0); 4];
-        for (four, sites) in fours.iter_mut().zip(sites.as_chunks::<4>().0) {
-            let mut choices = [f32x4::splat(simd, 0.0); 4];
-            for (choice, site) in choices.iter_mut().zip(sites) {
-                *choice =
-                    f32x4::load_array_ref(simd, bytemuck::cast_ref(&self.choices[site.index()]));
-            }
-            *four = choices[0]
-                .combine(choices[1])
-                .combine(choices[2].combine(choices[3]));
-        }
-        let (front, back) = (
-            fours[0].deinterleave(fours[1]),
-            fours[2].deinterleave(fours[3]),
-        );
-        let ((z, share), (ground, other)) =
-            (front.0.deinterleave(back.0), front.1.deinterleave(back.1));
-        [z, ground, share, other]
-    }
-
     #[inline(always)]
     fn apply<S: Simd>(
         &self,
@@ -227,11 +204,15 @@ impl Rule<'_> {
         let outputs = labels.chunks_mut(LANES).zip(confidences.chunks_mut(LANES));
         for (batch, (sites, (labels, confidences))) in sites.chunks(LANES).zip(outputs).enumerate()
         {
-            let sites = sites
+            let sites: [_; LANES] = sites
                 .first_chunk()
                 .copied()
                 .unwrap_or_else(|| std::array::from_fn(|lane| sites[lane % sites.len()]));
-            let [center, ground, share, other] = self.gather(simd, sites);
+            let [center, ground, share, other] = transpose_fours(
+                simd,
+                #[inline(always)]
+                |lane| bytemuck::cast(self.choices[sites[lane].index()]),
+            );
             let below = center - load_padded(simd, &z[batch * LANES..], 0.0);
             let weight = ground * exp2((below * self.steepness).max_precise(-20.0).min(20.0));
             let ground = weight / (weight + (-ground + 1.0).max(0.0));

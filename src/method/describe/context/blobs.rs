@@ -50,8 +50,9 @@ impl Blobs {
     ) {
         let count = self.connect(members, links);
         refill(&mut self.sums, count, Sums::default());
-        for (member, &blob) in members.iter().zip(&*self.blob_of) {
-            self.sums[blob].add(simd, member);
+        let sums = self.sums.as_mut_slice();
+        for (member, blob) in members.iter().zip(&*self.blob_of) {
+            sums[blob.index()].add(simd, member);
         }
         self.blobs.resize(count, Blob::default());
         for (blob, sums) in self.blobs.iter_mut().zip(&*self.sums) {
@@ -68,16 +69,16 @@ impl Blobs {
     ) -> usize {
         self.parents.clear();
         self.parents.extend(members.ids());
+        let parents = self.parents.as_mut_slice();
         for [a, b] in links {
-            let (a, b) = (self.root(a).index(), self.root(b).index());
-            self.parents[Id::new(a.max(b))] = Id::new(a.min(b));
+            let (a, b) = (root(parents, a.index()), root(parents, b.index()));
+            parents[a.max(b)] = Id::new(a.min(b));
         }
-        let mut count = 0;
         self.blob_of.resize(members.len(), Id::default());
-        for (member, &parent) in self.parents.entries() {
-            let is_root = parent == member;
-            self.blob_of[member] =
-                select_unpredictable(is_root, Id::new(count), self.blob_of[parent]);
+        let (blobs, mut count) = (self.blob_of.as_mut_slice(), 0);
+        for (member, parent) in parents.iter().enumerate() {
+            let is_root = parent.index() == member;
+            blobs[member] = select_unpredictable(is_root, Id::new(count), blobs[parent.index()]);
             count += usize::from(is_root);
         }
         count
@@ -87,16 +88,18 @@ impl Blobs {
     pub fn of(&self, stack: Id<Stack>) -> &Blob {
         &self.blobs[self.blob_of[stack]]
     }
+}
 
-    #[inline(always)]
-    fn root(&mut self, mut member: Id<Stack>) -> Id<Stack> {
-        while self.parents[member] != member {
-            let grandparent = self.parents[self.parents[member]];
-            self.parents[member] = grandparent;
-            member = grandparent;
-        }
-        member
+/// Most members are at most two steps from it, and those are taken without asking.
+#[inline(always)]
+fn root(parents: &mut [Id<Stack>], member: usize) -> usize {
+    let mut root = parents[parents[member].index()].index();
+    while parents[root].index() != root {
+        parents[root] = parents[parents[root].index()];
+        root = parents[root].index();
     }
+    parents[member] = Id::new(root);
+    root
 }
 
 impl Sums {

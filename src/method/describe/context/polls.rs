@@ -3,7 +3,6 @@
 use super::blobs::{Blob, Blobs};
 use super::open::Open;
 use super::stacks::{Stack, Stacks};
-use crate::method::describe::pyramid::grid::NEAR;
 use crate::method::describe::pyramid::{Coarse, ColumnOf, Fine, Grid, Level, Medium, Pyramid};
 use crate::method::ids::{Id, Per, select};
 use crate::method::simd::{add, refill};
@@ -93,31 +92,33 @@ impl Polls {
         self.coarse.ask(addresses.map(|it| it.coarse));
     }
 
-    /// Sums `tally.voxels` by column.
+    /// Sums the voxels' votes by column.
     #[inline(always)]
-    pub fn count<S: Simd>(&self, simd: S, pyramid: &Pyramid, stacks: &Stacks, tally: &mut Tally) {
-        let Tally {
-            fine,
-            medium,
-            coarse,
-            standing,
-            ..
-        } = tally;
-        self.fine.clear(fine);
-        self.medium.clear(medium);
-        self.coarse.clear(coarse);
-        refill(standing, stacks.stacks.len(), Votes::default());
-        for (voxel, votes) in stacks.voxels.iter().zip(&*tally.voxels) {
-            let votes = f32x8::load_array_ref(simd, votes) * voxel.weight;
-            let column = &mut fine.own[self.addresses[voxel.stack].fine];
-            add(&mut column[usize::from(voxel.is_overhead)], votes);
-            add(&mut standing[voxel.stack], votes * f32::from(voxel.stands));
+    pub fn count<S: Simd>(
+        &self,
+        simd: S,
+        pyramid: &Pyramid,
+        stacks: &Stacks,
+        votes: &[Votes],
+        (fine, medium, coarse): (&mut Count<Fine>, &mut Count<Medium>, &mut Count<Coarse>),
+    ) {
+        let (own, addresses) = (self.fine.clear(fine), self.addresses.as_slice());
+        for (voxel, votes) in stacks.voxels.iter().zip(votes) {
+            let column = &mut own[addresses[voxel.stack.index()].fine.index()];
+            add(
+                &mut column[usize::from(voxel.is_overhead)],
+                f32x8::load_array_ref(simd, votes) * voxel.weight,
+            );
         }
-        for address in &*self.addresses {
-            for (band, votes) in fine.own[address.fine].iter().enumerate() {
-                let votes = f32x8::load_array_ref(simd, votes);
-                add(&mut medium.own[address.medium][band], votes);
-                add(&mut coarse.own[address.coarse][band], votes);
+        let (wide, far) = (self.medium.clear(medium), self.coarse.clear(coarse));
+        for address in addresses {
+            let votes = f32x16::from_slice(simd, own[address.fine.index()].as_flattened());
+            for sums in [
+                &mut wide[address.medium.index()],
+                &mut far[address.coarse.index()],
+            ] {
+                (f32x16::from_slice(simd, sums.as_flattened()) + votes)
+                    .store_slice(sums.as_flattened_mut());
             }
         }
         self.fine.spread(simd, &pyramid.fine, fine);
@@ -148,8 +149,9 @@ impl<L: Level> Poll<L> {
     }
 
     #[inline(always)]
-    fn clear(&self, count: &mut Count<L>) {
+    fn clear<'a>(&self, count: &'a mut Count<L>) -> &'a mut [Bands] {
         refill(&mut count.own, self.columns.len() + 1, Bands::default());
+        &mut count.own
     }
 
     #[inline(always)]
@@ -159,11 +161,30 @@ impl<L: Level> Poll<L> {
         for &asked in &self.asked {
             let (column, around) = (self.columns[asked.index() - 1], &mut around[asked]);
             let mut sum = f32x16::splat(simd, 0.0);
-            for column in grid.around(column, 0..NEAR) {
+            for column in grid.near(column) {
                 sum += f32x16::from_slice(simd, own[polled[column.index()].index()].as_flattened());
             }
             sum.store_slice(around.as_flattened_mut());
         }
+    }
+}
+
+/// Sums the votes of the voxels that stand.
+#[inline(always)]
+pub fn sum_by_stack<S: Simd>(
+    simd: S,
+    stacks: &Stacks,
+    votes: &[Votes],
+    sums: &mut Per<Stack, Votes>,
+) {
+    sums.resize(stacks.stacks.len(), Votes::default());
+    // A stack's voxels come together, so its sum can stay in a register.
+    let (sums, mut sum, mut last) = (sums.as_mut_slice(), f32x8::splat(simd, 0.0), Id::default());
+    for (voxel, votes) in stacks.voxels.iter().zip(votes) {
+        let goes_on = f32::from(std::mem::replace(&mut last, voxel.stack) == voxel.stack);
+        sum = sum * goes_on
+            + f32x8::load_array_ref(simd, votes) * (voxel.weight * f32::from(voxel.stands));
+        sum.store_array(&mut sums[voxel.stack.index()]);
     }
 }
 

@@ -5,7 +5,7 @@ use super::terrain::{Ground, Terrain};
 use super::texture::Texture;
 use crate::method::describe::pyramid::{Center, Coarse, ColumnOf, Fine, Medium, Pyramid};
 use crate::method::describe::sightlines::{Bearing, Sight, Sightlines};
-use crate::method::ids::{Id, Per};
+use crate::method::ids::{Id, Per, select};
 use crate::method::simd::refill;
 use fearless_simd::prelude::*;
 
@@ -72,17 +72,10 @@ pub struct Stacks {
 
 impl Stacks {
     #[inline(always)]
-    pub fn build<S: Simd>(
-        &mut self,
-        simd: S,
-        pyramid: &Pyramid,
-        terrain: &Terrain,
-        open: &OpenVoxels,
-    ) {
-        self.gather(pyramid, terrain, &open.voxels);
+    pub fn build(&mut self, pyramid: &Pyramid, terrain: &Terrain, open: &[Id<Fine>]) {
+        self.gather(pyramid, terrain, open);
         self.look(pyramid);
         self.link(pyramid);
-        self.add_texture(simd, pyramid, open);
     }
 
     #[inline(always)]
@@ -155,16 +148,25 @@ impl Stacks {
     #[inline(always)]
     fn link(&mut self, pyramid: &Pyramid) {
         self.links.resize(4 * self.stacks.len() + 1, [NO_STACK; 2]);
+        let mut standing = Vec::new();
+        select(&mut standing, self.stacks.len(), |stack| {
+            self.stacks[stack].standing > 0.0
+        });
+        let (links, footprints, stacks) = (
+            &mut self.links[..],
+            self.footprints.as_slice(),
+            self.stack_of_column.as_slice(),
+        );
         let mut count = 0;
-        for (own, stack) in (self.stacks.entries()).filter(|(_, stack)| stack.standing > 0.0) {
-            let [x, y] = self.footprints[own].place;
+        for own in standing {
+            let [x, y] = footprints[own.index()].place;
             // The four neighbors with smaller keys; the other four link to this one.
-            for column in pyramid.fine.around(stack.fine, 1..5) {
-                let other = Id::new(self.stack_of_column[column].index().min(own.index()));
-                let [other_x, other_y] = self.footprints[other].place;
+            for column in &pyramid.fine.near(self.stacks[own].fine)[1..5] {
+                let other = Id::new(stacks[column.index()].index().min(own.index()));
+                let [other_x, other_y] = footprints[other.index()].place;
                 let is_near =
                     (other_x - x) * (other_x - x) + (other_y - y) * (other_y - y) < REACH * REACH;
-                self.links[count] = [own, other];
+                links[count] = [own, other];
                 count += usize::from((other != own) & is_near);
             }
         }
@@ -172,7 +174,7 @@ impl Stacks {
     }
 
     #[inline(always)]
-    fn add_texture<S: Simd>(&mut self, simd: S, pyramid: &Pyramid, open: &OpenVoxels) {
+    pub fn add_texture<S: Simd>(&mut self, simd: S, pyramid: &Pyramid, open: &OpenVoxels) {
         for (doubtful, shape) in open.shapes.entries() {
             let voxel = &self.voxels[open.doubtful[doubtful]];
             let count = pyramid.fine.centers[open.doubtful_voxels[doubtful]].count;

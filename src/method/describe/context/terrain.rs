@@ -3,7 +3,7 @@
 use crate::method::describe::pyramid::grid::{NEAR, RING_ENDS};
 use crate::method::describe::pyramid::{Center, Coarse, ColumnOf, Medium, Pyramid};
 use crate::method::ids::{Id, Per};
-use crate::method::simd::refill;
+use crate::method::simd::{most, refill};
 use std::hint::select_unpredictable;
 
 #[derive(Clone, Copy, Default)]
@@ -64,11 +64,12 @@ impl Terrain {
 
         self.wide.resize(coarse.columns.len(), 0.0);
         for column in coarse.columns.ids().skip(1) {
-            let near = sum(&self.coarse, coarse.around(column, 0..NEAR));
+            let near = sum(&self.coarse, coarse.near(column).into_iter());
             let far = sum(&self.coarse, coarse.around(column, NEAR..RING_ENDS[2]));
             // Where no ground shows, it is taken to be at the lowest point nearby.
             let lows = coarse
-                .around(column, 0..NEAR)
+                .near(column)
+                .into_iter()
                 .map(|column| coarse.columns[column].low);
             let lowest = lows.fold(f32::INFINITY, |a, b| if a < b { a } else { b });
             let weight = near.weight + 0.1 * far.weight + 0.01;
@@ -81,7 +82,7 @@ impl Terrain {
         }
         for (column, ground) in medium.columns.ids().zip(&mut *self.ground).skip(1) {
             let own = self.medium[column];
-            let near = sum(&self.medium, medium.around(column, 0..NEAR));
+            let near = sum(&self.medium, medium.near(column).into_iter());
             ground.support = 3.0 * own.weight + near.weight;
             ground.near =
                 (3.0 * own.heights + near.heights + 0.5 * ground.wide) / (ground.support + 0.5);
@@ -95,7 +96,10 @@ impl Terrain {
         for other in pyramid.medium.around(column, RING_ENDS[2]..RING_ENDS[3]) {
             let Evidence { heights, weight } = self.medium[other];
             let is_seen = weight > 0.3;
-            highest = highest.max(select_unpredictable(is_seen, heights / weight, f32::MIN));
+            highest = most(
+                highest,
+                select_unpredictable(is_seen, heights / weight, f32::MIN),
+            );
             seen = seen << 1 | u16::from(is_seen);
         }
         // The ring's sixteen columns come in the order of their keys, so the last is opposite the first.

@@ -9,7 +9,8 @@ use crate::method::describe::context::stacks::Stack;
 use crate::method::describe::pyramid::Pyramid;
 use crate::method::ids::{Id, Per};
 use crate::method::scan::Scan;
-use crate::method::simd::refill;
+use crate::method::simd::{Workers, refill};
+use fearless_simd::dispatch;
 
 const SIDE: usize = 8;
 /// The width of a ring and the height of a layer, in meters. The last of each has no end.
@@ -50,28 +51,37 @@ impl Image {
 }
 
 impl Candidates {
-    #[inline(always)]
-    pub(super) fn draw(&mut self, scan: &Scan, pyramid: &Pyramid, context: &Context) {
-        let mut points = std::mem::take(&mut self.points);
-        points.gather(self, scan, pyramid, context);
-        let mut images = std::mem::take(&mut self.images);
-        images.clear();
-        for (candidate, about) in self.all.iter().zip(&*self.measures) {
-            let (mut close, mut wide) = (Image([0.0; BLOCK]), Image([0.0; BLOCK]));
-            for &stack in self.stacks_of(candidate) {
-                for voxel in self.voxels_of(stack) {
+    pub(super) fn draw(
+        &mut self,
+        workers: &Workers,
+        scan: &Scan,
+        pyramid: &Pyramid,
+        context: &Context,
+    ) {
+        let (mut points, mut images) = (
+            std::mem::take(&mut self.points),
+            std::mem::take(&mut self.images),
+        );
+        images.resize(self.all.len(), [Block::ZERO; 2]);
+        let candidates = || self.all.iter().zip(&*self.measures);
+        workers.join(
+            || dispatch!(workers.level, _ => points.gather(self, scan, pyramid, context)),
+            || dispatch!(workers.level, _ => for ((candidate, about), [_, block]) in candidates().zip(&mut *images) {
+                let mut wide = Image([0.0; BLOCK]);
+                for voxel in self.stacks_of(candidate).iter().flat_map(|&stack| self.voxels_of(stack)) {
                     let center = &pyramid.fine.centers[context.open.voxels[voxel]];
-                    wide.add([center.x, center.y, center.z], center.count, about, WIDE);
+                    wide.add(center.place(), center.count, about, WIDE);
                 }
-                if about.length < MAX_LENGTH {
-                    points
-                        .of(stack)
-                        .iter()
-                        .for_each(|&point| close.add(point, 1.0, about, CLOSE));
-                }
+                *block = wide.block();
+            }),
+        );
+        dispatch!(workers.level, _ => for ((candidate, about), [block, _]) in candidates().zip(&mut *images) {
+            let mut close = Image([0.0; BLOCK]);
+            for &stack in self.stacks_of(candidate).iter().filter(|_| about.length < MAX_LENGTH) {
+                points.of(stack).iter().for_each(|&point| close.add(point, 1.0, about, CLOSE));
             }
-            images.push([close.block(), wide.block()]);
-        }
+            *block = close.block();
+        });
         (self.points, self.images) = (points, images);
     }
 }
@@ -99,10 +109,19 @@ impl Points {
             }
         }
         self.chosen.resize(scan.len() + 1, 0);
-        let mut count = 0;
-        for (point, voxel) in (0..).zip(&pyramid.voxel_of_point) {
-            self.chosen[count] = point;
-            count += usize::from(self.stack_of_voxel[voxel.index()] != 0);
+        let (chosen, stacks, mut count) = (&mut self.chosen[..], &self.stack_of_voxel[..], 0);
+        for (first, voxels) in (0..).step_by(8).zip(pyramid.voxel_of_point.chunks(8)) {
+            // Most stretches of a scan line have none.
+            if voxels
+                .iter()
+                .fold(0, |any, voxel| any | stacks[voxel.index()])
+                != 0
+            {
+                for (point, voxel) in (first..).zip(voxels) {
+                    chosen[count] = point;
+                    count += usize::from(stacks[voxel.index()] != 0);
+                }
+            }
         }
         let stack_of = |point: u32| {
             self.stack_of_voxel[pyramid.voxel_of_point[point as usize].index()] as usize

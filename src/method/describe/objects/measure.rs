@@ -1,12 +1,13 @@
 //! A candidate's size, votes and surroundings.
 
 use super::extent::Extent;
-use super::{Candidate, Candidates, Votes};
+use super::{Candidate, Candidates, JOB, Votes};
 use crate::method::describe::context::Context;
 use crate::method::describe::context::texture::Texture;
 use crate::method::describe::pyramid::Pyramid;
 use crate::method::describe::pyramid::moments::lane;
-use fearless_simd::Simd;
+use crate::method::simd::Workers;
+use fearless_simd::{Simd, dispatch};
 
 /// Heights are split into this many bands of this many meters. The last has no end.
 const BANDS: usize = 4;
@@ -57,13 +58,14 @@ pub struct Measures {
 }
 
 impl Candidates {
-    #[inline(always)]
-    pub(super) fn measure<S: Simd>(&mut self, simd: S, pyramid: &Pyramid, context: &Context) {
+    pub(super) fn measure(&mut self, workers: &Workers, pyramid: &Pyramid, context: &Context) {
         let mut measures = std::mem::take(&mut self.measures);
-        measures.clear();
-        for candidate in &*self.all {
-            measures.push(self.measures_of(simd, candidate, pyramid, context));
-        }
+        measures.resize(self.all.len(), Measures::default());
+        workers.each(self.all.chunks(JOB).zip(measures.chunks_mut(JOB)), |(candidates, measures)| {
+            dispatch!(workers.level, simd => for (candidate, measures) in candidates.iter().zip(measures) {
+                *measures = self.measures_of(simd, candidate, pyramid, context);
+            });
+        });
         self.measures = measures;
     }
 

@@ -12,7 +12,7 @@ use super::block::Block;
 use super::context::Context;
 use super::context::blobs::Blobs;
 use super::context::open::Open;
-use super::context::stacks::{HEAD_HEIGHT, Stack};
+use super::context::stacks::{HEAD_HEIGHT, Stack, Stacked};
 use super::pyramid::{Fine, Pyramid};
 use crate::method::ids::{Id, Per};
 use crate::method::scan::Scan;
@@ -21,6 +21,11 @@ use fearless_simd::dispatch;
 use images::Points;
 use measure::Measures;
 use std::ops::Range;
+
+/// In meters above the ground: nothing higher is part of an object.
+const TALLEST: f32 = 4.3;
+/// How many candidates a thread takes at a time.
+const JOB: usize = 16;
 
 /// The probabilities of a voxel's being each of these.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -97,14 +102,12 @@ impl Candidates {
         scan: &Scan,
         pyramid: &Pyramid,
         context: &Context,
-        votes: impl Fn(Id<Fine>) -> Votes,
+        votes: impl Fn(Id<Fine>) -> Votes + Sync,
     ) {
-        dispatch!(workers.level, simd => {
-            self.raise_posts(pyramid, context, &votes);
-            self.propose(context);
-            self.measure(simd, pyramid, context);
-            self.draw(scan, pyramid, context);
-        });
+        self.raise_posts(workers, pyramid, context, &votes);
+        dispatch!(workers.level, _ => self.propose(context));
+        self.measure(workers, pyramid, context);
+        self.draw(workers, scan, pyramid, context);
     }
 
     #[inline(always)]
@@ -120,44 +123,54 @@ impl Candidates {
             .map(|index| Id::new(index as usize))
     }
 
-    #[inline(always)]
     fn raise_posts(
         &mut self,
+        workers: &Workers,
         pyramid: &Pyramid,
         context: &Context,
-        votes: &impl Fn(Id<Fine>) -> Votes,
+        votes: &(impl Fn(Id<Fine>) -> Votes + Sync),
     ) {
-        const TALLEST: f32 = 4.3;
-        const HIP_HEIGHT: f32 = 0.9;
+        const STACKS: usize = 1024;
         let stacks = &context.stacks;
         refill(&mut self.posts, stacks.stacks.len(), Post::default());
-        for ((open, stacked), &voxel) in stacks.voxels.entries().zip(&*context.open.voxels) {
-            let (post, index) = (&mut self.posts[stacked.stack], open.index() as u32);
-            let height = stacked.z - stacks.stacks[stacked.stack].ground.near;
-            if height > TALLEST {
-                continue;
-            }
-            let (votes, count) = (votes(voxel), pyramid.fine.centers[voxel].count);
-            if post.voxels.is_empty() {
-                post.voxels = index..index;
-            }
-            // The upper part of a truck's box looks like a wall.
-            let goes_on = post.votes.vehicle > 0.5 * post.votes.all
-                && height < post.top + 0.5
-                && votes.building > 0.3;
-            if height <= HEAD_HEIGHT || (votes.vehicle > 0.3 || goes_on) && post.voxels.end == index
-            {
-                (post.voxels.end, post.top) = (index + 1, height);
-                post.votes.add(
-                    &votes,
-                    count * f32::from(stacked.stands | stacked.is_overhead),
-                );
-                post.upper += count * f32::from(height > HIP_HEIGHT);
-            }
+        workers.each((0..).step_by(STACKS).zip(self.posts.chunks_mut(STACKS)), |(first, posts)| {
+            let [start, end] = [first, first + STACKS].map(|stack| stacks.voxels.partition_point(|it| it.stack.index() < stack));
+            let voxels = stacks.voxels.as_slice()[start..end].iter().zip(&context.open.voxels.as_slice()[start..end]);
+            let (all, centers) = (stacks.stacks.as_slice(), pyramid.fine.centers.as_slice());
+            dispatch!(workers.level, _ => for (index, (stacked, &voxel)) in (start as u32..).zip(voxels) {
+                let height = stacked.z - all[stacked.stack.index()].ground.near;
+                if height <= TALLEST {
+                    let post = &mut posts[stacked.stack.index() - first];
+                    post.add(index, stacked, height, centers[voxel.index()].count, &votes(voxel));
+                }
+            });
+        });
+        let posts = self.posts.as_mut_slice();
+        (stacks.links.as_flattened().iter()).for_each(|stack| posts[stack.index()].links += 1.0);
+    }
+}
+
+impl Post {
+    /// Takes its open voxels from the bottom up.
+    #[inline(always)]
+    fn add(&mut self, index: u32, stacked: &Stacked, height: f32, count: f32, votes: &Votes) {
+        const HIP_HEIGHT: f32 = 0.9;
+        if self.voxels.is_empty() {
+            self.voxels = index..index;
         }
-        for &[a, b] in &stacks.links {
-            self.posts[a].links += 1.0;
-            self.posts[b].links += 1.0;
+        // The upper part of a truck's box looks like a wall.
+        let goes_on = || {
+            self.votes.vehicle > 0.5 * self.votes.all
+                && height < self.top + 0.5
+                && votes.building > 0.3
+        };
+        if height <= HEAD_HEIGHT || (votes.vehicle > 0.3 || goes_on()) && self.voxels.end == index {
+            (self.voxels.end, self.top) = (index + 1, height);
+            self.votes.add(
+                votes,
+                count * f32::from(stacked.stands | stacked.is_overhead),
+            );
+            self.upper += count * f32::from(height > HIP_HEIGHT);
         }
     }
 }

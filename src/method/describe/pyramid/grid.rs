@@ -272,6 +272,34 @@ impl<L: Level> Grid<L> {
             .map(move |&step| map[place.wrapping_add_signed(step)])
     }
 
+    /// The same as [`around`](Self::around) for the first [`NEAR`], with less work.
+    #[inline(always)]
+    pub fn near(&self, column: Id<ColumnOf<L>>) -> [Id<ColumnOf<L>>; NEAR] {
+        let (&[a, b, c], &[d, own, e], &[f, g, h]) = (
+            self.row_around(column, 0),
+            self.row_around(column, 1),
+            self.row_around(column, 2),
+        );
+        [own, a, b, c, d, e, f, g, h]
+    }
+
+    /// One of the rows of the square, `SIDE` wide, around a column.
+    #[inline(always)]
+    pub fn row_around<const SIDE: usize>(
+        &self,
+        column: Id<ColumnOf<L>>,
+        row: usize,
+    ) -> &[Id<ColumnOf<L>>; SIDE] {
+        let (place, stride) = (
+            self.places[column.index()] as usize,
+            (self.size[1] + 2 * MARGIN) as usize,
+        );
+        let start = place + row * stride - SIDE / 2 * (stride + 1);
+        self.map[start..start + SIDE]
+            .first_chunk()
+            .expect("it is that long")
+    }
+
     /// A column's cells in these layers.
     #[inline(always)]
     pub fn cells_of(

@@ -1,6 +1,8 @@
 //! Finds the distinct keys among many, in sorted order.
 
-use crate::method::simd::refill;
+use crate::method::simd::{LANES, padded, refill, store_some};
+use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
 
 #[derive(Default)]
 pub struct Grouper {
@@ -14,14 +16,25 @@ pub struct Grouper {
 
 impl Grouper {
     /// Fills `distinct` with the sorted keys, and replaces each key by its index there.
-    pub fn group(&mut self, keys: &mut [u32], distinct: &mut Vec<u32>) {
+    #[inline(always)]
+    pub fn group<S: Simd>(&mut self, simd: S, keys: &mut [u32], distinct: &mut Vec<u32>) {
         // Neighboring points mostly share their key, so each run of equal ones is looked up once.
         let mut runs = std::mem::take(&mut self.runs);
-        runs.resize(runs.len().max(keys.len() + 1), 0);
-        let (mut count, mut last) = (0, keys.first().map_or(0, |key| !key));
-        for key in &mut *keys {
-            count += usize::from(*key != last);
-            (runs[count], last, *key) = (*key, *key, count as u32);
+        runs.resize(runs.len().max(keys.len() + 2 * LANES + 1), 0);
+        let (mut count, zero) = (0, u32x16::splat(simd, 0));
+        let mut before = u32x16::splat(simd, keys.first().map_or(0, |key| !key));
+        for keys in keys.chunks_mut(LANES) {
+            let own = u32x16::load_array(simd, padded(keys, keys[keys.len() - 1]));
+            let begins = own.simd_ne(before.slide::<{ LANES - 1 }>(own));
+            own.compress(begins)
+                .store_slice(&mut runs[count + 1..][..LANES]);
+            let mut numbers = begins.select(zero + 1, zero);
+            numbers += numbers.shift_elements_right::<1>(0);
+            numbers += numbers.shift_elements_right::<2>(0);
+            numbers += numbers.shift_elements_right::<4>(0);
+            numbers += numbers.shift_elements_right::<8>(0);
+            store_some(keys, (numbers + count as u32).to_array());
+            (count, before) = (count + begins.to_bitmask().count_ones() as usize, own);
         }
         self.rank(&mut runs[1..=count], distinct);
         keys.iter_mut().for_each(|run| *run = runs[*run as usize]);
@@ -55,7 +68,11 @@ impl Grouper {
 
     fn make_room(&mut self, held: usize, more: usize) {
         if self.table.len() < 2 * (held + more) {
-            refill(&mut self.table, (3 * (held + more)).next_power_of_two(), 0);
+            refill(
+                &mut self.table,
+                (5 * (held + more) / 2).next_power_of_two(),
+                0,
+            );
             for &entry in &self.entries[1..] {
                 let slot = slot_of(&self.table, (entry >> 32) as u32);
                 self.table[slot] = entry;
@@ -134,7 +151,7 @@ mod tests {
             let mut keys: Vec<u32> = (0..count).map(|_| rng.random_range(0..=largest)).collect();
             keys.extend([0, u32::MAX].iter().take(count));
             let mut indices = keys.clone();
-            grouper.group(&mut indices, &mut distinct);
+            fearless_simd::dispatch!(crate::method::simd::level(), simd => grouper.group(simd, &mut indices, &mut distinct));
             assert!(indices.iter().map(|&i| &distinct[i as usize]).eq(&keys));
             keys.sort_unstable();
             keys.dedup();

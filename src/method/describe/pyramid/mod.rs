@@ -11,7 +11,7 @@ pub mod patch;
 
 use crate::method::ids::{Id, Per};
 use crate::method::scan::Scan;
-use crate::method::simd::{LANES, Workers, refill};
+use crate::method::simd::{LANES, Workers, most, refill};
 use buried::Buried;
 use bytemuck::TransparentWrapper;
 use fearless_simd::dispatch;
@@ -50,7 +50,7 @@ pub struct Pyramid {
 
 impl Pyramid {
     pub fn build(&mut self, workers: &Workers, scan: &Scan, voxel_width: f32, use_intensity: bool) {
-        self.voxelize(workers, scan, voxel_width, use_intensity);
+        self.voxelize(workers, scan, voxel_width, use_intensity, false);
         self.stack(workers, voxel_width, false);
     }
 
@@ -70,10 +70,10 @@ impl Pyramid {
             ..
         } = self;
         merge(workers, grouper, fine, &mut self.medium_of, medium);
-        merge(workers, grouper, medium, &mut self.coarse_of, coarse);
         workers.join(
             || dispatch!(workers.level, _ => fine.index()),
             || {
+                merge(workers, grouper, medium, &mut self.coarse_of, coarse);
                 dispatch!(workers.level, _ => {
                     medium.locate_centers(voxel_width);
                     medium.index();
@@ -85,13 +85,14 @@ impl Pyramid {
         dispatch!(workers.level, _ => self.survey());
     }
 
-    /// Finds each point's voxel, and returns their number.
+    /// Finds each point's voxel, and returns their number. With `grades`, the cells will count their smooth points.
     pub fn voxelize(
         &mut self,
         workers: &Workers,
         scan: &Scan,
         voxel_width: f32,
         use_intensity: bool,
+        grades: bool,
     ) -> usize {
         const BATCHES: usize = 1024;
         self.has_intensity = use_intensity;
@@ -111,15 +112,12 @@ impl Pyramid {
             dispatch!(workers.level, simd => moments::locate(simd, scan, first, voxel_width, typical, keys, packed));
         });
 
-        self.grouper
-            .group(&mut keys[..scan.len()], &mut self.fine.keys);
+        workers.join(
+            || dispatch!(workers.level, simd => self.grouper.group(simd, &mut keys[..scan.len()], &mut self.fine.keys)),
+            || if grades { dispatch!(workers.level, simd => self.image.grade(simd, scan, packed)) },
+        );
         self.voxel_of_point.truncate(scan.len());
         self.fine.keys.len()
-    }
-
-    /// Between [`voxelize`](Self::voxelize) and [`stack`](Self::stack), has the cells count their smooth points.
-    pub fn grade(&mut self, workers: &Workers, scan: &Scan) {
-        dispatch!(workers.level, simd => self.image.grade(simd, scan, &mut self.packed));
     }
 
     fn sum_moments(&mut self, workers: &Workers) {
@@ -185,7 +183,7 @@ impl Pyramid {
         self.points_inside = 0.0;
         for center in &*self.medium.centers {
             let sky = &mut self.sky[sky_step(center)];
-            *sky = sky.max(center.z);
+            *sky = most(*sky, center.z);
             self.points_inside += center.count;
         }
         for step in 1..SKY_STEPS {
@@ -211,7 +209,7 @@ fn merge<C, P>(
     parents.clear();
     parents.extend(children.keys.iter().map(|&key| Id::wrap(Key::parent(key))));
     let parents = Id::peel_slice_mut(parents);
-    grouper.group(parents, &mut grid.keys);
+    dispatch!(workers.level, simd => grouper.group(simd, parents, &mut grid.keys));
     refill(&mut grid.moments, grid.keys.len(), Moments::default());
     dispatch!(workers.level, simd => moments::merge(simd, parents, &children.moments, &mut grid.moments));
 }

@@ -167,12 +167,31 @@ fn terms<S: Simd>(simd: S, word: u32) -> i32x16<S> {
         .pairwise_dot_product(RIGHT_FACTORS.of(word))
 }
 
+#[inline(always)]
+fn add_point<S: Simd>(simd: S, moments: &mut Moments, word: u32) {
+    let sums: &mut [i32; LANES] = bytemuck::cast_mut(moments);
+    (i32x16::load_array_ref(simd, sums) + terms(simd, word)).store_array(sums);
+}
+
 /// Sums each point into its voxel's zeroed entry.
 #[inline(always)]
 pub fn accumulate<S: Simd>(simd: S, voxels: &[u32], packed: &[u32], moments: &mut [Moments]) {
-    for (&voxel, &word) in voxels.iter().zip(packed) {
-        let sums: &mut [i32; LANES] = bytemuck::cast_mut(&mut moments[voxel as usize]);
-        (i32x16::load_array_ref(simd, sums) + terms(simd, word)).store_array(sums);
+    // Neighbors wait for each other's sums, so points are taken from four places in turn.
+    const STRETCH: usize = 32;
+    let packed = &packed[..voxels.len()];
+    let ((voxels, last_voxels), (packed, last_packed)) = (
+        voxels.as_chunks::<{ 4 * STRETCH }>(),
+        packed.as_chunks::<{ 4 * STRETCH }>(),
+    );
+    for (voxels, packed) in voxels.iter().zip(packed) {
+        for first in 0..STRETCH {
+            for point in [0, 1, 2, 3].map(|place| first + place * STRETCH) {
+                add_point(simd, &mut moments[voxels[point] as usize], packed[point]);
+            }
+        }
+    }
+    for (&voxel, &word) in last_voxels.iter().zip(last_packed) {
+        add_point(simd, &mut moments[voxel as usize], word);
     }
     for Moments(sums) in moments {
         let integers: u32x16<S> = f32x16::load_array_ref(simd, sums).bitcast();

@@ -6,7 +6,6 @@ use crate::method::describe::context::open::Open;
 use crate::method::describe::context::polls::{Bands, Tally};
 use crate::method::describe::context::stacks::{ANKLE_HEIGHT, HEAD_HEIGHT, REACH, Stack};
 use crate::method::describe::pyramid::{Center, Fine, Medium, Pyramid};
-use crate::method::describe::shape::describe;
 use crate::method::describe::sightlines::Bearing;
 use crate::method::ids::{Id, Per};
 use nalgebra::{Matrix2, Vector2};
@@ -31,13 +30,6 @@ fn for_each_context(check: impl Fn(&Pyramid, &Per<Medium, f32>, &Context)) {
             .collect();
         open.doubtful = open.voxels.ids().filter(|_| rng.random_bool(0.7)).collect();
         open.doubtful_voxels = open.doubtful.iter().map(|&id| open.voxels[id]).collect();
-        describe(
-            workers,
-            pyramid,
-            &pyramid.fine,
-            &open.doubtful_voxels,
-            &mut open.shapes,
-        );
         for tally in &mut context.tallies {
             // Two outputs lead, so that neighbors often agree.
             let mut vote = |lane| rng.random::<f32>() * if lane == 3 { 1.0 } else { 0.1 };

@@ -57,8 +57,7 @@ fn voxels_count_their_points_by_the_bend_of_their_scan_line() {
             [range * turn.cos(), range * turn.sin(), -0.1 * range]
         };
         let (ring, mut pyramid): (Scan, _) = ((0..2090).map(point).collect(), Pyramid::default());
-        pyramid.voxelize(workers, &ring, WIDTH, false);
-        pyramid.grade(workers, &ring);
+        pyramid.voxelize(workers, &ring, WIDTH, false, true);
         pyramid.stack(workers, WIDTH, false);
         check(workers, &ring, &pyramid);
         let [lined, sleek, smooth, even, _] = pyramid.totals.0[lane::GRADES..] else {

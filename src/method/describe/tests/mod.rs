@@ -40,8 +40,7 @@ fn for_each_scan(mut check: impl FnMut(&Workers, &Scan, &Pyramid, &mut Pcg64)) {
                 |axis: usize| shift[axis] + rng.random_range(-extent[axis]..=extent[axis]);
             let mut scan: Scan = (0..count).map(|_| [0, 1, 2].map(&mut point)).collect();
             scan.push([f32::NAN; 3]);
-            pyramid.voxelize(&workers, &scan, WIDTH, false);
-            pyramid.grade(&workers, &scan);
+            pyramid.voxelize(&workers, &scan, WIDTH, false, true);
             pyramid.stack(&workers, WIDTH, false);
             check(&workers, &scan, &pyramid, &mut rng);
         }

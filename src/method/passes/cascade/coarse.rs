@@ -26,22 +26,20 @@ impl CoarsePass {
         self.cells.extend(pyramid.medium.centers.ids());
         self.parents.clear();
         self.parents.extend(pyramid.coarse.centers.ids());
-        shape::describe(
-            workers,
-            pyramid,
-            &pyramid.coarse,
-            &self.parents,
-            &mut self.shapes.coarse,
+        let CellShapes {
+            medium,
+            coarse,
+            footing,
+            grains,
+        } = &mut self.shapes;
+        workers.join(
+            || shape::describe(workers, pyramid, &pyramid.medium, &self.cells, medium),
+            || {
+                footing.describe(workers, pyramid);
+                grains.describe(workers, pyramid);
+                shape::describe(workers, pyramid, &pyramid.coarse, &self.parents, coarse);
+            },
         );
-        shape::describe(
-            workers,
-            pyramid,
-            &pyramid.medium,
-            &self.cells,
-            &mut self.shapes.medium,
-        );
-        self.shapes.footing.describe(workers, pyramid);
-        self.shapes.grains.describe(workers, pyramid);
     }
 
     pub fn subjects<'a>(&'a self, pyramid: &'a Pyramid) -> Subjects<'a, Medium> {

@@ -1,27 +1,28 @@
 //! The fine passes: the voxels in doubt, by their shape and their context.
 
+use super::company::Company;
 use super::pass::{Classifier, Subjects};
 use super::{OWN_LANES, Tuning};
 use crate::method::classify::GROUP;
 use crate::method::describe::blocks::CellShapes;
 use crate::method::describe::context::Context;
 use crate::method::describe::context::open::Doubtful;
-use crate::method::describe::grain;
 use crate::method::describe::pyramid::{Fine, Medium, Pyramid};
-use crate::method::describe::shape;
 use crate::method::ids::{Id, Per, select};
 use crate::method::passes::belief::Belief;
 use crate::method::simd::Workers;
+use fearless_simd::dispatch;
 
 #[derive(Default)]
 pub struct FinePass {
     pub context: Context,
+    company: Company,
     chosen: Vec<Id<Doubtful>>,
     verdicts: Vec<[f32; GROUP]>,
 }
 
 impl FinePass {
-    /// Finds the voxels that are not plain ground, and the shape of those that are in doubt.
+    /// Finds the voxels that are not plain ground, and those of them that are in doubt.
     pub fn open(
         &mut self,
         workers: &Workers,
@@ -39,19 +40,15 @@ impl FinePass {
         select(&mut open.voxels, voxels.len(), |voxel| {
             (1.0 - is_ground[pyramid.medium_of[voxel]]) * voxels[voxel].count >= plain_ground
         });
-        select(&mut open.doubtful, open.voxels.len(), |id| {
+        dispatch!(workers.level, _ => select(&mut open.doubtful, open.voxels.len(), #[inline(always)] |id| {
             expected_mistakes(pyramid, belief, open.voxels[id]) >= doubt
-        });
+        }));
+        if workers.hurries {
+            self.company.gather(pyramid, is_ground, open);
+        }
         open.doubtful_voxels.clear();
         open.doubtful_voxels
             .extend(open.doubtful.iter().map(|&id| open.voxels[id]));
-        shape::describe(
-            workers,
-            pyramid,
-            &pyramid.fine,
-            &open.doubtful_voxels,
-            &mut open.shapes,
-        );
         let cells = open
             .doubtful_voxels
             .iter()
@@ -61,8 +58,6 @@ impl FinePass {
             .extend(cells.clone().map(|cell| footing.cues[cell]));
         open.grains_around.clear();
         (open.grains_around).extend(cells.map(|cell| grains.around(pyramid, cell)));
-        let voxels = open.doubtful_voxels.iter().copied();
-        grain::describe(workers, pyramid, &pyramid.fine, voxels, &mut open.grains);
         open.openness = footing.openness;
     }
 
@@ -77,9 +72,9 @@ impl FinePass {
     ) {
         let Context { open, tallies, .. } = &mut self.context;
         let (takes_all, doubt) = (doubt <= 0.0, doubt * haste(pyramid, tuning));
-        select(&mut self.chosen, open.doubtful.len(), |id| {
+        dispatch!(workers.level, _ => select(&mut self.chosen, open.doubtful.len(), #[inline(always)] |id| {
             takes_all || expected_mistakes(pyramid, belief, open.doubtful_voxels[id]) >= doubt
-        });
+        }));
 
         let lanes = &tuning.votes_as[..belief.groups * GROUP];
         tallies.resize_with(tuning.tallies(belief.groups), Default::default);
@@ -122,6 +117,7 @@ impl FinePass {
         self.subjects(pyramid)
             .classify(workers, classifier, belief.groups, &mut verdicts);
         belief.adopt(&verdicts, self.chosen_voxels());
+        self.company.follow(belief);
         self.verdicts = verdicts;
     }
 
@@ -157,8 +153,10 @@ fn haste(pyramid: &Pyramid, tuning: &Tuning) -> f32 {
 /// How many of a voxel's points its likeliest class would get wrong. Work goes where this is large.
 #[inline(always)]
 fn expected_mistakes(pyramid: &Pyramid, belief: &Belief, voxel: Id<Fine>) -> f32 {
-    let best = (belief.groups_of(voxel).iter())
-        .map(|group| group.map(f32::to_bits).into_iter().fold(0, u32::max))
-        .fold(0, u32::max);
+    let most = |group: &[f32; GROUP]| group.iter().map(|it| it.to_bits()).fold(0, u32::max);
+    let best = match belief.groups {
+        1 => most(&belief.probabilities[voxel.index()]),
+        _ => belief.groups_of(voxel).iter().map(most).fold(0, u32::max),
+    };
     (1.0 - f32::from_bits(best)) * pyramid.fine.centers[voxel].count
 }

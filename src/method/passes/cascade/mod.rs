@@ -1,6 +1,7 @@
 //! The tuned path: passes of hashed logistic models over a pyramid of voxels.
 
 pub mod coarse;
+mod company;
 pub mod fine;
 pub mod objects;
 pub mod pass;
@@ -45,7 +46,7 @@ impl Cascade {
         if !workspace.is_whole {
             return tiles::infer(self, workers, classes, scan, workspace, belief, stopwatch);
         }
-        self.tuning.stack(workers, scan, &mut workspace.pyramid);
+        self.tuning.stack(workers, &mut workspace.pyramid);
         self.tuning.dry(workers, scan, &mut workspace.pyramid);
         stopwatch.lap("voxelize");
         self.classify(workers, classes, scan, workspace, belief, stopwatch);
@@ -129,7 +130,6 @@ impl Cascade {
             &coarse.is_ground,
             belief,
         );
-        stopwatch.lap("spin images");
         fine.context.survey(workers, pyramid, &coarse.is_ground);
 
         for Refinement { doubt, classifier } in &self.refinements {
@@ -235,13 +235,16 @@ pub const OWN_LANES: [u8; Outputs::MAX] = {
 impl Tuning {
     /// Finds each point's voxel, and returns their number.
     pub fn voxelize(&self, workers: &Workers, scan: &Scan, pyramid: &mut Pyramid) -> usize {
-        pyramid.voxelize(workers, scan, self.voxel_width, self.uses_intensity)
+        pyramid.voxelize(
+            workers,
+            scan,
+            self.voxel_width,
+            self.uses_intensity,
+            self.reads_grain,
+        )
     }
 
-    pub fn stack(&self, workers: &Workers, scan: &Scan, pyramid: &mut Pyramid) {
-        if self.reads_grain {
-            pyramid.grade(workers, scan);
-        }
+    pub fn stack(&self, workers: &Workers, pyramid: &mut Pyramid) {
         pyramid.stack(workers, self.voxel_width, self.drops_buried);
     }
 
@@ -252,7 +255,6 @@ impl Tuning {
             let (buried, mut dry) = (pyramid.buried_points(), scan.clone());
             buried.iter().for_each(|&point| dry.miss(point as usize));
             self.voxelize(workers, &dry, pyramid);
-            pyramid.grade(workers, &dry);
             pyramid.stack(workers, self.voxel_width, false);
             pyramid.bury(&buried);
         }

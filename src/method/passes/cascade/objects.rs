@@ -9,7 +9,7 @@ use crate::method::describe::context::stacks::Stack;
 use crate::method::describe::objects::measure::Measures;
 use crate::method::describe::objects::{Candidate, Candidates, Origin, Votes};
 use crate::method::describe::pyramid::{Fine, Pyramid};
-use crate::method::ids::{Id, Per};
+use crate::method::ids::{Id, Per, select};
 use crate::method::passes::belief::{Belief, Ruling};
 use crate::method::scan::Scan;
 use crate::method::simd::{Workers, refill};
@@ -197,14 +197,27 @@ impl ObjectPass {
                 .for_each(|&stack| self.trust[stack][kind] = trust);
         }
         let ground = belief.outputs.ground(classes);
-        for (kind, name) in WHOLES[..2].iter().enumerate() {
-            let Some(output) = belief.outputs.named(classes, name) else {
-                continue;
-            };
-            for (stacked, &voxel) in context.stacks.voxels.iter().zip(&*context.open.voxels) {
-                let trust = self.trust[stacked.stack][kind];
-                if belief.of(voxel)[output] > 0.1 && trust < 1.0 {
-                    belief.weigh(voxel, output, trust, ground);
+        let outputs = [0, 1].map(|kind| belief.outputs.named(classes, WHOLES[kind]));
+        let (stacked, voxels, mut suspects) =
+            (&context.stacks.voxels, &context.open.voxels, Vec::new());
+        let is_suspect = |belief: &Belief, open, kind: usize| {
+            outputs[kind].is_some_and(|output| {
+                (belief.of(voxels[open])[output] > 0.1)
+                    & (self.trust[stacked[open].stack][kind] < 1.0)
+            })
+        };
+        select(&mut suspects, voxels.len(), |open| {
+            is_suspect(belief, open, 0) | is_suspect(belief, open, 1)
+        });
+        for open in suspects {
+            for (kind, output) in outputs.into_iter().enumerate() {
+                if let Some(output) = output.filter(|_| is_suspect(belief, open, kind)) {
+                    belief.weigh(
+                        voxels[open],
+                        output,
+                        self.trust[stacked[open].stack][kind],
+                        ground,
+                    );
                 }
             }
         }

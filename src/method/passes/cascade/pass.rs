@@ -1,6 +1,6 @@
 //! What the two kinds of pass share: subjects, a row of blocks for each, and a classifier of rows.
 
-use crate::method::classify::{Batch, GROUP, Tables};
+use crate::method::classify::{Batch, GROUP, Rounded, Tables, Weights};
 use crate::method::describe::blocks::{Kind, Subject};
 use crate::method::describe::pyramid::Pyramid;
 use crate::method::error::{Error, ErrorKind};
@@ -10,14 +10,25 @@ use anyhow::{Result, ensure};
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
 /// A hash table of local models for each block that it reads.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct Classifier<S> {
     pub blocks: Vec<String>,
     pub tables: Tables,
+    /// Made when they are first used.
+    #[serde(skip)]
+    rounded: OnceLock<Tables<Rounded>>,
     subject: PhantomData<fn() -> S>,
+}
+
+// A copy may be trained on, so it rounds its tables anew.
+impl<S: Subject> Clone for Classifier<S> {
+    fn clone(&self) -> Self {
+        Self::new(self.blocks.clone(), self.tables.clone())
+    }
 }
 
 impl<S: Subject> Classifier<S> {
@@ -25,6 +36,7 @@ impl<S: Subject> Classifier<S> {
         Self {
             blocks,
             tables,
+            rounded: OnceLock::new(),
             subject: PhantomData,
         }
     }
@@ -87,8 +99,13 @@ impl<S: Subject> Subjects<'_, S> {
         groups: usize,
         verdicts: &mut Vec<[f32; GROUP]>,
     ) {
-        const JOB: usize = 16 * Batch::ROWS;
+        const JOB: usize = 8 * Batch::ROWS;
         let kinds = classifier.kinds();
+        let rounded = (workers.hurries).then(|| {
+            classifier
+                .rounded
+                .get_or_init(|| classifier.tables.rounded())
+        });
         verdicts.resize(self.ids.len() * groups, [0.0; GROUP]);
         let jobs = self.ids.chunks(JOB).zip(verdicts.chunks_mut(JOB * groups));
         workers.each(jobs, |(ids, verdicts)| {
@@ -98,12 +115,20 @@ impl<S: Subject> Subjects<'_, S> {
                 .zip(verdicts.chunks_mut(Batch::ROWS * groups))
             {
                 self.describe(workers, &kinds, some, &mut batch);
-                predict(workers, &classifier.tables, &mut batch, verdicts);
+                match rounded {
+                    Some(tables) => predict(workers, tables, &mut batch, verdicts),
+                    None => predict(workers, &classifier.tables, &mut batch, verdicts),
+                }
             }
         });
     }
 }
 
-fn predict(workers: &Workers, tables: &Tables, batch: &mut Batch, verdicts: &mut [[f32; GROUP]]) {
+fn predict(
+    workers: &Workers,
+    tables: &Tables<impl Weights>,
+    batch: &mut Batch,
+    verdicts: &mut [[f32; GROUP]],
+) {
     dispatch!(workers.level, simd => tables.predict(simd, batch, verdicts));
 }

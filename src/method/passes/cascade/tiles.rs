@@ -78,7 +78,7 @@ pub fn infer(
             tiles.extend(tile.halves(scan, MARGIN * width));
             continue;
         }
-        tuning.stack(workers, &points, pyramid);
+        tuning.stack(workers, pyramid);
         (pyramid.floor, pyramid.points_inside) = (floor.clone(), points_inside);
         stopwatch.lap("voxelize");
         cascade.classify(workers, classes, &points, workspace, &mut local, stopwatch);
