@@ -6,11 +6,12 @@ find_package(ament_cmake REQUIRED)
 option(SPINLABEL_OPEN_ONLY "Build in and install only the model that is free for commercial use" OFF)
 # Not the build type, which stock colcon leaves empty.
 set(SPINLABEL_PROFILE release CACHE STRING "Cargo's profile")
+set(SPINLABEL_FEATURES ros CACHE STRING "Cargo's features")
 
-set(features ros)
+set(features "${SPINLABEL_FEATURES}")
 set(models models/open.model)
 if(SPINLABEL_OPEN_ONLY)
-  set(features ros,open-only)
+  string(APPEND features ,open-only)
   # An earlier build may have installed the others.
   install(CODE "file(REMOVE
     \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/share/${PROJECT_NAME}/models/default.model\"
