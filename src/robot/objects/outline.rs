@@ -73,13 +73,19 @@ pub fn angle(sighting: &Sighting) -> f64 {
 
 /// The speeds of the two ends of a thing along an axis, the lesser first. Where the part in view
 /// changes, one end moves and the other stays with the thing.
-pub fn speeds_of_ends(history: &VecDeque<Sighting>, axis: &Place) -> [f64; 2] {
-    let spans: Vec<_> = history
-        .iter()
-        .map(|it| span(&it.outline, &history[0].center, axis))
-        .collect();
+pub fn speeds_of_ends(history: &VecDeque<Sighting>, spans: &[[f64; 2]]) -> [f64; 2] {
     let [a, b] = [0, 1].map(|end| speed(history, |index| spans[index][end]));
     [a.min(b), a.max(b)]
+}
+
+/// By how much all these spans together are longer than the longest. Those of a thing that stands
+/// are parts of one, however its view changes.
+pub fn spill(spans: &[[f64; 2]]) -> f64 {
+    let (mut low, mut high, mut longest) = (f64::MAX, f64::MIN, 0.0f64);
+    for &[from, to] in spans {
+        (low, high, longest) = (low.min(from), high.max(to), longest.max(to - from));
+    }
+    high - low - longest
 }
 
 /// The median speed of a coordinate between any two of the sightings, which a few wrong ones do not move.

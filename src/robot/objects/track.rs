@@ -214,7 +214,12 @@ impl Track {
                     (history[index].center - history[0].center).dot(&axis)
                 })
             } else {
-                let [least, most] = outline::speeds_of_ends(history, &axis);
+                let along = |it: &Sighting| span(&it.outline, &history[0].center, &axis);
+                let spans: Vec<_> = history.iter().map(along).collect();
+                if self.motion == 0 && outline::spill(&spans) < JITTER {
+                    return Place::zeros();
+                }
+                let [least, most] = outline::speeds_of_ends(history, &spans);
                 let expected = match (self.motion, self.velocity == Place::zeros()) {
                     (0, _) => 0.0,
                     // It comes out from behind something, and only its leading end shows how fast.
@@ -330,4 +335,38 @@ impl Expectation<'_> {
 /// The angle nearest to 0 that differs from this one by whole periods.
 fn wrapped(angle: f64, period: f64) -> f64 {
     angle - (angle / period).round() * period
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Of a vehicle that shows between these two x in each scan.
+    fn speed(spans: impl Iterator<Item = [f64; 2]>) -> f64 {
+        let mut track = Track::new(1);
+        for (scan, [from, to]) in (0..).zip(spans) {
+            let along = |step: u8| Place::new(from + (to - from) * f64::from(step) / 10.0, 8.0);
+            let sighting = Sighting {
+                stamp: scan * 100_000_000,
+                kind: Some(VEHICLE),
+                score: 1.0,
+                center: along(5),
+                outline: (0..=10).map(along).collect(),
+                ..Sighting::default()
+            };
+            track.follow(sighting, &Views::default());
+        }
+        track.velocity.norm()
+    }
+
+    #[test]
+    fn a_part_that_slides_along_a_parked_car_is_no_motion() {
+        let sliding = || {
+            (1..7)
+                .map(|scan| 0.3 * f64::from(scan))
+                .map(|x| [x, x + 1.5])
+        };
+        assert_eq!(speed([[0.0, 4.0]].into_iter().chain(sliding())), 0.0);
+        assert!((speed(sliding()) - 3.0).abs() < 0.1);
+    }
 }
