@@ -210,7 +210,7 @@ impl Cells {
             number as usize,
             label,
             view.confidence[point],
-            owner.has_class & !is_ground,
+            (owner.has_class | owner.is_whole) & !is_ground,
         );
         if is_ground {
             return;

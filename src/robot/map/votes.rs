@@ -2,8 +2,8 @@
 
 use crate::method::classes::{Classes, UNLABELED};
 
-/// A point of a tracked object was judged with all its others, in several scans.
-const TRACKED: f32 = 3.0;
+/// A point of an object was judged with all its others, and counts this many times.
+const OF_OBJECT: f32 = 3.0;
 /// With more points than this, a cell has no more say with its neighbors.
 const ENOUGH: f32 = 30.0;
 
@@ -33,11 +33,11 @@ impl Votes {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, cell: usize, label: u8, confidence: f32, is_tracked: bool) {
+    pub fn add(&mut self, cell: usize, label: u8, confidence: f32, is_of_object: bool) {
         let (start, kind) = (cell * self.stride, usize::from(self.is_ground(label)));
         self.rows[start + kind] += 1.0;
-        self.rows[start + 2 + usize::from(label)] += if is_tracked {
-            TRACKED * confidence
+        self.rows[start + 2 + usize::from(label)] += if is_of_object {
+            OF_OBJECT * confidence
         } else {
             confidence
         };

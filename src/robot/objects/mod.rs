@@ -78,6 +78,8 @@ pub struct Owner {
     /// 0 for none.
     pub serial: u32,
     pub has_class: bool,
+    /// Whether the object pass took the thing for one object.
+    pub is_whole: bool,
     pub has_moved: bool,
 }
 
@@ -114,7 +116,7 @@ impl Tracker {
         self.ids.clear();
         self.owners.clear();
         for (sighting, owner) in sightings.into_iter().zip(owners) {
-            let thing = sighting.thing;
+            let (thing, is_whole) = (sighting.thing, sighting.kind.is_some());
             let owner = owner.unwrap_or_else(|| {
                 self.last_serial = self.last_serial.checked_add(1).unwrap_or(1);
                 self.tracks.push(Track::new(self.last_serial));
@@ -127,6 +129,7 @@ impl Tracker {
             self.owners[thing] = Owner {
                 serial: track.serial,
                 has_class: track.class_label() != 0,
+                is_whole,
                 has_moved: track.has_moved(),
             };
             if track.is_reported() {
