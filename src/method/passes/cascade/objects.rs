@@ -126,7 +126,7 @@ impl ObjectPass {
             let measures = &self.candidates.measures[id];
             let wholeness = match best {
                 0 => one_vehicle(verdict, measures),
-                _ => verdict[best],
+                _ => one_person(verdict[best], measures),
             };
             // Of two that are both whole, the larger leaves less behind.
             let rank = verdict[best] * measures.points.sqrt().sqrt().sqrt();
@@ -224,14 +224,25 @@ impl ObjectPass {
     }
 }
 
+/// A verdict on fewer points than this is worth less.
+const FEW_POINTS: f32 = 60.0;
+
 /// How surely a candidate is worth reporting as one vehicle. A part that is as large as a car is
-/// most of one, and a verdict on many points is worth more than one on a handful.
+/// most of one.
 fn one_vehicle(verdict: &[f32; GROUP], it: &Measures) -> f32 {
-    const FEW_POINTS: f32 = 60.0;
     let is_car_sized = (2.5..6.0).contains(&it.length) && it.width < 2.5;
     let whole = verdict[0] + 0.5 * f32::from(is_car_sized) * verdict[SOME_VEHICLE];
-    let weighted = whole * (it.points / FEW_POINTS).min(2.0).sqrt();
-    weighted / (weighted + 1.0 - whole)
+    with_odds_times(whole, (it.points / FEW_POINTS).min(2.0).sqrt())
+}
+
+/// Likewise as one person or bicycle. A handful of points on a post or a shrub look like either.
+fn one_person(whole: f32, it: &Measures) -> f32 {
+    with_odds_times(whole, (it.points / FEW_POINTS).min(1.0))
+}
+
+fn with_odds_times(probability: f32, factor: f32) -> f32 {
+    let weighted = probability * factor;
+    weighted / (weighted + 1.0 - probability)
 }
 
 /// Numbers the small blobs that are part of no object, as one of them may move.
