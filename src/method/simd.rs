@@ -273,6 +273,15 @@ pub fn whole<S: Simd>(values: f32x16<S>) -> u32x16<S> {
     values.to_int::<i32x16<S>>().cast_unsigned()
 }
 
+/// Reads a list into the cache from end to end. That is quicker than fetching a tenth of it at random.
+#[inline(always)]
+pub fn warm<T: Copy>(list: &[T]) {
+    const CACHE_LINE: usize = 64;
+    for &entry in list.iter().step_by(CACHE_LINE / size_of::<T>()) {
+        std::hint::black_box(entry);
+    }
+}
+
 /// The places of a mask's ones, from the lowest.
 #[inline(always)]
 pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {

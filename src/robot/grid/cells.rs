@@ -8,7 +8,7 @@ use super::roll::Rolling;
 use super::steps::Steps;
 use super::{Grid, Limits};
 use crate::method::level::Vector;
-use crate::method::simd::{LANES, padded, set_bits, whole};
+use crate::method::simd::{LANES, padded, set_bits, warm, whole};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16, u8x16, u8x64, u32x16};
 use nalgebra::Vector3;
@@ -222,6 +222,9 @@ impl Cells {
         let (obstacles, evidence) = (&mut *self.obstacles, &mut *self.evidence);
         let (taken, lows) = (self.marks.take_obstacles(), &*self.lows);
         let grounds = self.marks.ground();
+        warm(obstacles);
+        warm(evidence);
+        warm(lows);
         for (cell, seen) in taken.into_iter().map(|(cell, seen)| (cell as usize, seen)) {
             // Which it is cannot be predicted, so nothing here branches on it.
             let is_level = (seen.high.saturating_sub(seen.low) <= slack)

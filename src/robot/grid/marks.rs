@@ -6,6 +6,7 @@ use super::heights::{Span, millimeters};
 use super::profile::Profile;
 use super::roles::Role;
 use super::runs::{BATCHES, Runs};
+use crate::method::simd::warm;
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16, u32x16};
 
@@ -59,6 +60,7 @@ impl Marks {
     /// Replaces the ground, and adds to the obstacles.
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, ends: &Ends, profile: &Profile, limits: &Limits) {
+        warm(&self.spans[self.spans.len() / 2..]);
         // Emptied only now, it is still in the cache when the points go in.
         self.ground().fill(Span::EMPTY);
         let (cells, mut runs) = ((self.spans.len() / 2) as u32, Runs::new());
