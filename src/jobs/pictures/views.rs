@@ -16,7 +16,7 @@ const INK: RGBColor = RGBColor(225, 228, 235);
 /// The grid's cells that are drawn.
 const CELLS: [(i8, &str, [u8; 3]); 2] = [
     (Grid::FREE, "free", [24, 74, 84]),
-    (Grid::BLOCKED, "blocked", [200, 170, 170]),
+    (Grid::BLOCKED, "blocked", [140, 108, 112]),
 ];
 const PANEL: (u32, u32) = (800, 540);
 const LEGEND_COLUMNS: u32 = 8;
