@@ -8,7 +8,7 @@ use super::describe::pyramid::Center;
 use super::passes::Labels;
 use crate::method::classify::GROUP;
 use crate::method::scan::Scan;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use nalgebra::{Isometry3, Point3};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;

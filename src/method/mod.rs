@@ -21,3 +21,4 @@ pub mod segmenter;
 pub mod simd;
 pub mod stopwatch;
 pub mod survey;
+pub mod workers;

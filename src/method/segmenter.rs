@@ -7,8 +7,8 @@ use super::passes::Labels;
 use super::passes::cascade::Workspace;
 use super::repeats::Repeats;
 use super::scan::Scan;
-use super::simd::Workers;
 use super::stopwatch::Stopwatch;
+use super::workers::Workers;
 use anyhow::{Result, ensure};
 use std::sync::Arc;
 

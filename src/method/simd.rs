@@ -1,16 +1,11 @@
-//! Where kernels run: on which instruction set and on how many threads.
+//! The choice of an instruction set, and the small operations that kernels share.
 //!
 //! Kernels use integer arithmetic or single IEEE operations in a fixed order, never a fused
 //! multiply-add, so labels are the same on every instruction set.
 
-use anyhow::{Result, ensure};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x4, f32x8, f32x16, i8x64, i16x32, i32x16, u8x64, u16x32, u32x16};
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
-
-pub const MAX_THREADS: usize = 256;
 
 /// How many values the wide kernels handle at once.
 pub const LANES: usize = 16;
@@ -56,62 +51,6 @@ pub fn instruction_set() -> (&'static str, Level) {
 
 pub fn level() -> Level {
     instruction_set().1
-}
-
-pub struct Workers {
-    pub level: Level,
-    /// Whether the passes take two shortcuts: rounded weights, and one verdict for a cell's sparse voxels.
-    pub hurries: bool,
-    pool: Option<ThreadPool>,
-}
-
-impl Default for Workers {
-    fn default() -> Self {
-        Self {
-            level: level(),
-            hurries: false,
-            pool: None,
-        }
-    }
-}
-
-impl Workers {
-    pub fn new(threads: usize) -> Result<Self> {
-        ensure!(
-            (1..=MAX_THREADS).contains(&threads),
-            "threads must be 1 to {MAX_THREADS}, not {threads}"
-        );
-        let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
-        Ok(Self {
-            pool: pool.transpose()?,
-            ..Self::default()
-        })
-    }
-
-    /// Runs `work` on one of the threads, where it can hand out jobs without being put to sleep.
-    pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        match &self.pool {
-            Some(pool) => pool.install(work),
-            None => work(),
-        }
-    }
-
-    pub fn join(&self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
-        match &self.pool {
-            Some(pool) => pool.join(first, second),
-            None => (first(), second()),
-        };
-    }
-
-    pub fn each<J: Send>(&self, jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync + Send) {
-        match &self.pool {
-            Some(pool) => {
-                let jobs: Vec<J> = jobs.collect();
-                pool.install(|| jobs.into_par_iter().for_each(work));
-            }
-            None => jobs.for_each(work),
-        }
-    }
 }
 
 /// 2 to the power `x`, within 0.01 %, for `x` in -126..127.

@@ -15,7 +15,8 @@ use spinlabel::internals::method::passes::belief::Belief;
 use spinlabel::internals::method::passes::cascade::pass::Subjects;
 use spinlabel::internals::method::passes::cascade::{OWN_LANES, Tuning, Workspace};
 use spinlabel::internals::method::passes::outputs::Outputs;
-use spinlabel::internals::method::simd::{Workers, instruction_sets};
+use spinlabel::internals::method::simd::instruction_sets;
+use spinlabel::internals::method::workers::Workers;
 
 /// A new block adds a line. No released line ever changes.
 const PINNED: &[(&str, u32)] = &[

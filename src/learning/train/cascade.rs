@@ -18,8 +18,8 @@ use crate::method::passes::cascade::{Cascade, OWN_LANES, Refinement, Tuning, Wor
 use crate::method::passes::outputs::{OutputSet, Outputs};
 use crate::method::scan::Scan;
 use crate::method::segmenter::VOXEL_WIDTH;
-use crate::method::simd::Workers;
 use crate::method::stopwatch::Stopwatch;
+use crate::method::workers::Workers;
 use anyhow::{Result, ensure};
 
 const TUNING: Tuning = Tuning {

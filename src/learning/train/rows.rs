@@ -10,7 +10,7 @@ use crate::method::passes::belief::Belief;
 use crate::method::passes::cascade::Workspace;
 use crate::method::passes::cascade::pass::Subjects;
 use crate::method::scan::Scan;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use anyhow::Result;
 use rand_pcg::Pcg64;
 use rayon::prelude::*;

@@ -7,7 +7,8 @@
 use super::cues::{Signed, cues, signed_bytes};
 use super::pyramid::{Center, Medium, Pyramid, turn};
 use crate::method::ids::{Id, Per};
-use crate::method::simd::{LANES, Workers, least, most, refill};
+use crate::method::simd::{LANES, least, most, refill};
+use crate::method::workers::Workers;
 use fearless_simd::dispatch;
 
 const SECTORS: usize = 64;

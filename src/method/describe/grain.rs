@@ -5,7 +5,7 @@ use super::cues::{Half, cues};
 use super::pyramid::moments::{Moments, lane};
 use super::pyramid::{Center, Coarse, Grid, Level, Medium, Pyramid};
 use crate::method::ids::{Id, Per};
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8};
 

@@ -7,7 +7,8 @@ use super::pyramid::moments::{STEPS, lane};
 use super::pyramid::{Coarse, Fine, Grid, Level, Medium, Pyramid};
 use super::spin::{RingSums, SpinImage, Spinner};
 use crate::method::ids::Id;
-use crate::method::simd::{LANES, Workers};
+use crate::method::simd::LANES;
+use crate::method::workers::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, u8x16, u8x32};
 

@@ -4,7 +4,8 @@
 use super::pyramid::{Center, ColumnOf, Fine, Medium, Pyramid};
 use super::shape::{self, Shape};
 use crate::method::ids::{Id, Per, select};
-use crate::method::simd::{Workers, most, refill};
+use crate::method::simd::{most, refill};
+use crate::method::workers::Workers;
 
 /// In meters. Farther out, a flake returns too little light.
 const REACH: f32 = 24.0;

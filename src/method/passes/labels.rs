@@ -7,7 +7,8 @@ use crate::method::classify::GROUP;
 use crate::method::describe::pyramid::Center;
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
-use crate::method::simd::{LANES, Workers, exp2, load_padded, store_some, transpose_fours};
+use crate::method::simd::{LANES, exp2, load_padded, store_some, transpose_fours};
+use crate::method::workers::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8, u32x16};
 

@@ -8,8 +8,9 @@ use crate::method::describe::exact::{Neighborhoods, SpinShape};
 use crate::method::describe::pyramid::Center;
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
-use crate::method::simd::{Workers, refill};
+use crate::method::simd::refill;
 use crate::method::stopwatch::Stopwatch;
+use crate::method::workers::Workers;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 

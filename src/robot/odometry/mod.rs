@@ -10,7 +10,7 @@ use crate::method::level::plane::Point;
 use crate::method::level::{Isometry, Rotation, Vector};
 use crate::method::scan::Scan;
 use crate::method::segmenter::VOXEL_WIDTH;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use crate::robot::stamp::{Stamp, seconds};
 use facets::Facet;
 use matching::{Target, Trust, align};

@@ -11,7 +11,7 @@ use crate::jobs::source::Reading;
 use crate::learning::train::{Corpus, Recipe, train};
 use crate::method::classes::{Class, Classes};
 use crate::method::model::Model;
-use crate::method::simd::MAX_THREADS;
+use crate::method::workers::MAX_THREADS;
 use anyhow::{Context, Result, ensure};
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -5,7 +5,8 @@ use crate::method::describe::block::{Block, spread_over_ramps};
 use crate::method::describe::context::open::Doubtful;
 use crate::method::describe::footing::CUES;
 use crate::method::describe::pyramid::Medium;
-use crate::method::simd::{LANES, Workers};
+use crate::method::simd::LANES;
+use crate::method::workers::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x16};
 

@@ -22,7 +22,7 @@ use super::pyramid::{Coarse, Medium, Pyramid};
 use super::shape::Shape;
 use super::specks::{Speck, Specks};
 use crate::method::ids::{Id, Per};
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 pub use votes::VOTES;
 
 impl Subject for Medium {

@@ -6,7 +6,7 @@ use crate::method::describe::context::open::Doubtful;
 use crate::method::describe::pyramid::Medium;
 use crate::method::describe::shape::{CUES, Shape};
 use crate::method::describe::specks::Speck;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x16};
 

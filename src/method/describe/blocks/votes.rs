@@ -9,7 +9,8 @@ use crate::method::describe::context::polls::{Address, Tally, Votes};
 use crate::method::describe::cues::{Share, cues};
 use crate::method::describe::pyramid::Pyramid;
 use crate::method::ids::Id;
-use crate::method::simd::{LANES, Workers, sum_of_eights};
+use crate::method::simd::{LANES, sum_of_eights};
+use crate::method::workers::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8};
 

@@ -11,7 +11,7 @@ pub mod texture;
 use super::pyramid::{Medium, Pyramid};
 use super::{grain, shape};
 use crate::method::ids::{Id, Per, select};
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use blobs::Blobs;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8};

@@ -9,7 +9,8 @@ use crate::method::describe::context::stacks::Stack;
 use crate::method::describe::pyramid::Pyramid;
 use crate::method::ids::{Id, Per};
 use crate::method::scan::Scan;
-use crate::method::simd::{Workers, refill};
+use crate::method::simd::refill;
+use crate::method::workers::Workers;
 use fearless_simd::dispatch;
 
 const SIDE: usize = 8;

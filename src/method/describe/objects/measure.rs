@@ -6,7 +6,7 @@ use crate::method::describe::context::Context;
 use crate::method::describe::context::texture::Texture;
 use crate::method::describe::pyramid::Pyramid;
 use crate::method::describe::pyramid::moments::lane;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use fearless_simd::{Simd, dispatch};
 
 /// Heights are split into this many bands of this many meters. The last has no end.

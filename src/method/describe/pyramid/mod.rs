@@ -11,7 +11,8 @@ pub mod patch;
 
 use crate::method::ids::{Id, Per};
 use crate::method::scan::Scan;
-use crate::method::simd::{LANES, Workers, most, refill};
+use crate::method::simd::{LANES, most, refill};
+use crate::method::workers::Workers;
 use buried::Buried;
 use bytemuck::TransparentWrapper;
 use fearless_simd::dispatch;

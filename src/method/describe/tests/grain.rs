@@ -5,7 +5,8 @@ use crate::method::describe::pyramid::image::{
 };
 use crate::method::describe::pyramid::moments::lane;
 use crate::method::scan::Scan;
-use crate::method::simd::{LANES, Workers};
+use crate::method::simd::LANES;
+use crate::method::workers::Workers;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rand::RngExt;

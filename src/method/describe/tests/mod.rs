@@ -10,7 +10,8 @@ use super::pyramid::key::Key;
 use super::pyramid::{ColumnOf, Grid, Level, Pyramid};
 use crate::method::ids::Id;
 use crate::method::scan::Scan;
-use crate::method::simd::{Workers, instruction_sets};
+use crate::method::simd::instruction_sets;
+use crate::method::workers::Workers;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 

@@ -6,7 +6,7 @@ use crate::method::describe::pyramid::patch::Patch;
 use crate::method::describe::pyramid::{Center, Grid, Level, Pyramid};
 use crate::method::level::plane::Plane;
 use crate::method::scan::Scan;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use nalgebra::{Isometry3, Point3, Vector3};
 use rand::{RngExt, SeedableRng};
 use std::collections::BTreeMap;

@@ -8,7 +8,7 @@ use crate::method::describe::shape;
 use crate::method::ids::{Id, Per};
 use crate::method::passes::belief::Belief;
 use crate::method::passes::outputs::OutputSet;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 
 #[derive(Default)]
 pub struct CoarsePass {

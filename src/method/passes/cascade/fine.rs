@@ -10,7 +10,7 @@ use crate::method::describe::context::open::Doubtful;
 use crate::method::describe::pyramid::{Fine, Medium, Pyramid};
 use crate::method::ids::{Id, Per, select};
 use crate::method::passes::belief::Belief;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use fearless_simd::dispatch;
 
 #[derive(Default)]

@@ -12,7 +12,8 @@ use crate::method::describe::pyramid::{Fine, Pyramid};
 use crate::method::ids::{Id, Per, select};
 use crate::method::passes::belief::{Belief, Ruling};
 use crate::method::scan::Scan;
-use crate::method::simd::{Workers, refill};
+use crate::method::simd::refill;
+use crate::method::workers::Workers;
 
 /// The first outputs: one whole thing of each of these classes.
 pub const WHOLES: [&str; 3] = ["vehicle", "person", "bicycle"];

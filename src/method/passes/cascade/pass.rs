@@ -5,7 +5,7 @@ use crate::method::describe::blocks::{Kind, Subject};
 use crate::method::describe::pyramid::Pyramid;
 use crate::method::error::{Error, ErrorKind};
 use crate::method::ids::Id;
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 use anyhow::{Result, ensure};
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};

@@ -6,7 +6,7 @@ use crate::method::describe::pyramid::Pyramid;
 use crate::method::describe::specks::{Speck, Specks};
 use crate::method::ids::Id;
 use crate::method::passes::belief::{Belief, Ruling};
-use crate::method::simd::Workers;
+use crate::method::workers::Workers;
 
 /// Its two outputs.
 pub const SOLID: usize = 0;

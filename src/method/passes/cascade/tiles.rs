@@ -6,8 +6,8 @@ use crate::method::classes::Classes;
 use crate::method::describe::pyramid::key::Key;
 use crate::method::passes::belief::Belief;
 use crate::method::scan::Scan;
-use crate::method::simd::Workers;
 use crate::method::stopwatch::Stopwatch;
+use crate::method::workers::Workers;
 use std::ops::Range;
 
 /// In voxel widths: as far as the coarsest spin image reaches.
