@@ -1,6 +1,6 @@
 //! Every reader given cut, corrupt and oversized files, under a cap on memory and time.
 //!
-//! For a long run: `SPINLABEL_MUTATIONS=200000 cargo test --test offline damage -- --nocapture`.
+//! For a long run: `SPINLABEL_MUTATIONS=50000 cargo test --test offline mutated -- --nocapture`.
 
 use crate::{assert_says, seeds};
 use anyhow::Result;
