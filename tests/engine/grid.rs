@@ -114,8 +114,10 @@ fn slab(scene: Scene, [from, to]: [f32; 2], [right, left]: [f32; 2], top: f32) -
     )
 }
 
-/// Each begins at x = 0. With the height of the floor before it, and half of the way that it bars.
-fn hazards() -> [(&'static str, Scene, f32, f64); 5] {
+/// It begins at x = 0. With the height of the floor before it, and half of the way that it bars.
+type Hazard = (&'static str, Scene, f32, f64);
+
+fn hazards() -> [Hazard; 5] {
     const WIDE: [f32; 2] = [-40.0, 40.0];
     let dock = |top| slab(Scene::flat(), [-50.0, 0.0], WIDE, top);
     let stair = |scene, step: u8| {
@@ -149,29 +151,40 @@ fn hazards() -> [(&'static str, Scene, f32, f64); 5] {
     ]
 }
 
+/// Whether one approach to a hazard finds it blocked, and the way there not.
+fn is_safe((_, scene, floor, half_width): &Hazard, is_livox: bool, seed: u64) -> bool {
+    let rng = &mut Pcg64::seed_from_u64(seed);
+    let mut robot = Robot::any(is_livox, rng);
+    let mut way = steps(
+        rng.random_range(-7.0..-6.0),
+        -0.2,
+        rng.random_range(0.05..0.15),
+    );
+    way.all(|x| {
+        robot.look(scene, [x, f64::from(*floor)], 0.0);
+        let is_barred = |y| steps(-0.2, 0.3, 0.05).any(|x| robot.at(x, y) == Grid::BLOCKED);
+        let is_open = || !robot.area([-1.5, -0.5], 0.3).contains(&Grid::BLOCKED);
+        x < -1.5 || steps(-half_width, *half_width, 0.15).all(is_barred) && is_open()
+    })
+}
+
+#[test]
+fn stairs_that_fill_the_view_neither_lower_the_floor_nor_tilt_the_map() {
+    let [_, _, stairs, ..] = hazards();
+    for seed in [31, 32, 46, 85, 98] {
+        assert!(is_safe(&stairs, true, seed), "{seed}");
+    }
+}
+
 #[test]
 fn hazards_are_blocked_from_a_meter_and_a_half_until_contact_and_the_way_there_is_not() {
     let runs: u64 = std::env::var("SPINLABEL_APPROACHES").map_or(3, |it| it.parse().unwrap());
     let mut worst = runs;
-    for (name, scene, floor, half_width) in hazards() {
+    for hazard @ (name, ..) in &hazards() {
         for is_livox in [false, true] {
-            let is_safe = |&seed: &u64| {
-                let rng = &mut Pcg64::seed_from_u64(seed);
-                let mut robot = Robot::any(is_livox, rng);
-                let way = steps(
-                    rng.random_range(-7.0..-6.0),
-                    -0.2,
-                    rng.random_range(0.05..0.15),
-                );
-                way.into_iter().all(|x| {
-                    robot.look(&scene, [x, floor.into()], 0.0);
-                    let is_barred =
-                        |y| steps(-0.2, 0.3, 0.05).any(|x| robot.at(x, y) == Grid::BLOCKED);
-                    let is_open = || !robot.area([-1.5, -0.5], 0.3).contains(&Grid::BLOCKED);
-                    x < -1.5 || steps(-half_width, half_width, 0.15).all(is_barred) && is_open()
-                })
-            };
-            let safe = (0..runs).filter(is_safe).count() as u64;
+            let safe = (0..runs)
+                .filter(|&seed| is_safe(hazard, is_livox, seed))
+                .count() as u64;
             println!(
                 "{name}, {}: {safe} of {runs}",
                 if is_livox { "Mid-360" } else { "VLP-16" }

@@ -9,6 +9,8 @@ use nalgebra::{Matrix3, Vector3};
 
 const SAMPLES: usize = 1000;
 const MIN_SAMPLES: usize = 20;
+/// Of each sample's say in the tilt, against the pose's. A small patch of ground must not turn the map.
+const MISFIT_WEIGHT: f32 = 0.01;
 /// An origin lower than this above the ground, as base_link is, is not where the rays come from.
 const MIN_CLEARANCE: f32 = 0.1;
 const GUESSED_CLEARANCE: f32 = 1.0;
@@ -75,8 +77,12 @@ impl Drift {
             )
         };
         let misfits: Vec<_> = ground.iter().filter_map(misfit).collect();
-        let plane = fit(&misfits, |_| 1.0, 0.03).unwrap_or_default();
+        let plane = fit(&misfits, |_| MISFIT_WEIGHT, 0.03).unwrap_or_default();
         self.offset += f64::from(plane.z);
+        // Before stairs, most ground in view is not that under the lidar, but the map has seen that.
+        if let Some(under) = (cells.index(lidar.x, lidar.y)).and_then(|cell| cells.ground(cell)) {
+            self.clearance = lidar.z + plane.z - meters(under.low);
+        }
         turn.set_row(
             2,
             &(turn.row(2) + turn.row(0) * plane.x + turn.row(1) * plane.y),
