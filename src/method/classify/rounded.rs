@@ -1,7 +1,7 @@
 //! Tables with their weights rounded to whole bytes and their features to seven bits, as a
 //! processor's byte dot products take them. They label about as the exact ones do, in half the time.
 
-use super::tables::{GROUP, Linear, Table, Tables, Weights, add_neighbors, finish_sums};
+use super::tables::{GROUP, Linear, Table, Tables, Weights, finish_sums};
 use crate::method::describe::block::{BLOCK, Block};
 use crate::method::simd::add_byte_products;
 use fearless_simd::prelude::*;
@@ -54,7 +54,7 @@ impl Weights for Rounded {
             }
         }
         // The weights have lost eight bits, and the features one.
-        finish_sums(add_neighbors(halves[0], halves[1])) << 9
+        finish_sums(halves) << 9
     }
 }
 

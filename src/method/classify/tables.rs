@@ -83,21 +83,21 @@ impl Weights for Linear {
                 add_neighbors(sums[2], sums[3]),
             );
         }
-        finish_sums(add_neighbors(halves[0], halves[1]))
+        finish_sums(halves)
     }
 }
 
-/// The sum of each pair of neighboring lanes.
+/// Each output's sum, from its four lanes in one of the halves.
 #[inline(always)]
-pub(super) fn finish_sums<S: Simd>(pairs: i32x16<S>) -> i32x8<S> {
-    let (low, high) = pairs.split();
+pub(super) fn finish_sums<S: Simd>([first, second]: [i32x16<S>; 2]) -> i32x8<S> {
+    let (low, high) = add_neighbors(first, second).split();
     let (even, odd) = low.deinterleave(high);
     even + odd
 }
 
 /// The sum of each pair of neighboring lanes, of `a` and then of `b`.
 #[inline(always)]
-pub(super) fn add_neighbors<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
+fn add_neighbors<S: Simd>(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
     let (even, odd) = a.deinterleave(b);
     even + odd
 }
