@@ -62,11 +62,6 @@ impl Drift {
         let ground: Vec<_> = sample
             .map(|point| turn * Vector3::from(scan.point(point)))
             .collect();
-        let nearness = |point: &Vector3<f32>| (1.0 + point.xy().norm_squared() / 9.0).powi(-2);
-        if let Some(plane) = fit(&ground, nearness, 0.15) {
-            self.clearance = -plane.z;
-        }
-
         let misfit = |point: &Vector3<f32>| {
             let placed = point + lidar;
             let known = cells.ground(cells.index(placed.x, placed.y)?)?;
@@ -79,9 +74,12 @@ impl Drift {
         let misfits: Vec<_> = ground.iter().filter_map(misfit).collect();
         let plane = fit(&misfits, |_| MISFIT_WEIGHT, 0.03).unwrap_or_default();
         self.offset += f64::from(plane.z);
+        let nearness = |point: &Vector3<f32>| (1.0 + point.xy().norm_squared() / 9.0).powi(-2);
         // Before stairs, most ground in view is not that under the lidar, but the map has seen that.
         if let Some(under) = (cells.index(lidar.x, lidar.y)).and_then(|cell| cells.ground(cell)) {
             self.clearance = lidar.z + plane.z - meters(under.low);
+        } else if let Some(fitted) = fit(&ground, nearness, 0.15) {
+            self.clearance = -fitted.z;
         }
         turn.set_row(
             2,
