@@ -1,6 +1,6 @@
 //! What must not change a label.
 
-use super::{label, segmenter, street};
+use super::{fixed_scan, label, segmenter, street};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use spinlabel::UNLABELED;
@@ -165,4 +165,15 @@ fn the_shortcuts_of_the_passes() {
         let changed = pairs.filter(|(fast, slow)| fast != slow).count();
         assert!(changed * 50 < scan.len(), "{changed} of {}", scan.len());
     }
+}
+
+/// The checksum changes only when the model or the method does.
+#[test]
+fn the_processor() {
+    let labels = label(&mut segmenter("open"), &fixed_scan());
+    let confidences: &[u8] = bytemuck::cast_slice(&labels.confidence);
+    assert_eq!(
+        crc32fast::hash(&[&labels.label, confidences].concat()),
+        3328808675
+    );
 }
