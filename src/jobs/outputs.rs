@@ -1,6 +1,6 @@
 //! A labeled scan, and all that can be made of it.
 
-use crate::formats::cloud::{Cloud, Palette};
+use crate::formats::cloud::{Cloud, Described, Layout, Palette};
 use crate::method::classes::Classes;
 use crate::method::passes::Labels;
 use crate::method::scan::Scan;
@@ -25,14 +25,20 @@ pub enum Part {
 pub struct Labeled<'a> {
     engine: &'a mut Engine,
     input: Cow<'a, Cloud>,
+    /// Its points, where it does not hold them itself.
+    points: Option<&'a [u8]>,
     /// For the clouds, if the settings ask for them.
     instances: Option<Vec<u32>>,
 }
 
 impl<'a> Labeled<'a> {
     /// `input` is the cloud that the engine labeled last.
-    pub(crate) fn new(engine: &'a mut Engine, input: &'a Cloud) -> Self {
-        Self::of(engine, Cow::Borrowed(input))
+    pub(crate) fn new(engine: &'a mut Engine, input: &'a impl Described) -> Self {
+        let (cloud, points) = input.parts();
+        Self {
+            points: Some(points),
+            ..Self::of(engine, Cow::Borrowed(cloud))
+        }
     }
 
     pub(crate) fn of(engine: &'a mut Engine, input: Cow<'a, Cloud>) -> Self {
@@ -40,6 +46,7 @@ impl<'a> Labeled<'a> {
             instances: engine.settings().instances.then(|| engine.instances()),
             engine,
             input,
+            points: None,
         }
     }
 
@@ -74,28 +81,36 @@ impl<'a> Labeled<'a> {
         self.part(Part::Obstacles)
     }
 
+    fn input(&self) -> (&Cloud, &[u8]) {
+        (&self.input, self.points.unwrap_or(&self.input.data))
+    }
+
     fn part(&self, part: Part) -> Cloud {
         let mut data = Vec::new();
-        let outline = self.write(&self.points_for(part), part, &mut data, 0);
+        let outline = self.with_points(part, |points| self.write(points, part, &mut data, 0));
         Cloud { data, ..outline }
     }
 
     /// The whole cloud keeps its coordinates exact. Its halves are for rviz and Nav2.
-    fn points_for(&self, part: Part) -> Cow<'_, Cloud> {
-        let points = match part {
-            Part::All => Cow::Borrowed(&*self.input),
-            Part::Ground | Part::Obstacles => self.input.with_f32_coordinates(),
+    fn with_points<R>(&self, part: Part, read: impl FnOnce(Layout) -> R) -> R {
+        let input = self.input();
+        let points = Layout::of(&input);
+        let narrow = match part {
+            Part::All => None,
+            Part::Ground | Part::Obstacles => points.with_f32_coordinates(),
         };
-        match &self.instances {
-            Some(instances) => Cow::Owned(points.with_instances(instances)),
-            None => points,
-        }
+        let points = narrow.as_ref().map_or(points, Layout::of);
+        let numbered = (self.instances.as_ref()).map(|ids| points.with_instances(ids));
+        read(numbered.as_ref().map_or(points, Layout::of))
     }
 
     /// Replaces `data[start..]` with a part of the points, and returns their description.
-    fn write(&self, points: &Cloud, part: Part, data: &mut Vec<u8>, start: usize) -> Cloud {
-        let (labels, classes, mut outline) =
-            (self.labels(), self.classes(), points.labeled_outline());
+    fn write(&self, points: Layout, part: Part, data: &mut Vec<u8>, start: usize) -> Cloud {
+        let (labels, classes, mut outline) = (
+            self.labels(),
+            self.classes(),
+            points.cloud.labeled_outline(),
+        );
         let columns = (&labels.label[..], &labels.confidence[..]);
         if part == Part::All {
             points.write_labeled(columns, &palette(classes), |_| true, data, start);
@@ -116,7 +131,7 @@ impl<'a> Labeled<'a> {
     pub fn autoware(&self) -> Cloud {
         let mut raw = Scan::default();
         let origin = self
-            .input
+            .input()
             .decode(&mut raw, false)
             .expect("the cloud was decoded before");
         let ids: [u8; 256] = std::array::from_fn(|label| autoware_id(self.classes(), label as u8));
@@ -147,7 +162,7 @@ impl<'a> Labeled<'a> {
         };
         for entry in scans {
             let (labels, end) = ((&entry.label[..], &entry.confidence[..]), cloud.data.len());
-            Cloud::from_scan(&entry.scan).write_labeled(
+            Layout::of(&Cloud::from_scan(&entry.scan)).write_labeled(
                 labels,
                 &palette,
                 |_| true,
@@ -202,9 +217,10 @@ impl<'a> Labeled<'a> {
 /// Writes a part of a labeled scan as a `PointCloud2` message. The node and bags both do so here.
 #[cfg(feature = "cli")]
 pub fn encode_labeled(scan: &Labeled, part: Part, cdr: &mut Vec<u8>) {
-    let points = scan.points_for(part);
-    let write = |data: &mut Vec<u8>, start| scan.write(&points, part, data, start);
-    crate::formats::messages::encode_cloud_in_place(&points.labeled_outline(), write, cdr);
+    scan.with_points(part, |points| {
+        let write = |data: &mut Vec<u8>, start| scan.write(points, part, data, start);
+        crate::formats::messages::encode_cloud_in_place(&points.cloud.labeled_outline(), write, cdr)
+    })
 }
 
 pub fn palette(classes: &Classes) -> Palette {

@@ -47,73 +47,6 @@ impl Cloud {
         }
     }
 
-    /// Replaces `data[start..]` with the points that `keep` accepts, as
-    /// [`labeled_outline`](Self::labeled_outline) describes them. `labels` holds the label and
-    /// confidence of every point. The cloud must have been decoded.
-    pub(crate) fn write_labeled(
-        &self,
-        labels: (&[u8], &[f32]),
-        palette: &Palette,
-        keep: impl Fn(usize) -> bool,
-        data: &mut Vec<u8>,
-        start: usize,
-    ) {
-        let layout = Layout::check(self).expect("the cloud was decoded");
-        let fields = self.kept_fields();
-        let kept = extent(&fields);
-        let step = kept.next_multiple_of(4) + ADDED_BYTES;
-        let colors = palette.map(|[red, green, blue]| [blue, green, red, 0]);
-        let copy = match kept {
-            0..=16 => copy_points::<16>,
-            17..=32 => copy_points::<32>,
-            _ => copy_points::<64>,
-        };
-        data.resize(start + self.len() * step + SLACK, 0);
-        let count = copy(layout, kept, labels, &colors, &keep, &mut data[start..]);
-        data.truncate(start + count * step);
-        if self.is_bigendian {
-            swap_bytes(&fields, step, &mut data[start..]);
-        }
-    }
-
-    /// The same points with a field `instance`, in place of any of that name. The cloud must have
-    /// been decoded.
-    pub(crate) fn with_instances(&self, instances: &[u32]) -> Self {
-        let layout = Layout::check(self).expect("the cloud was decoded");
-        let mut fields = self.kept_fields();
-        fields.retain(|field| !field.name.eq_ignore_ascii_case(INSTANCE));
-        let (kept, offset) = (extent(&fields), extent(&fields).next_multiple_of(4));
-        let mut data = vec![0; self.len() * (offset + 4)];
-        for ((target, point), instance) in data
-            .chunks_exact_mut(offset + 4)
-            .zip(layout.points())
-            .zip(instances)
-        {
-            target[..kept].copy_from_slice(&point[..kept]);
-            let bytes = if self.is_bigendian {
-                instance.to_be_bytes()
-            } else {
-                instance.to_le_bytes()
-            };
-            target[offset..].copy_from_slice(&bytes);
-        }
-        fields.push(Field {
-            name: INSTANCE.into(),
-            offset: offset as u32,
-            datatype: Datatype::U32,
-            count: 1,
-        });
-        let point_step = offset as u32 + 4;
-        Self {
-            header: self.header.clone(),
-            fields,
-            point_step,
-            row_step: self.width.saturating_mul(point_step),
-            data,
-            ..*self
-        }
-    }
-
     /// Describes this many bytes of data as one row of points, none of them a miss.
     pub(crate) fn make_dense_row(&mut self, bytes: usize) {
         self.row_step = bytes.try_into().unwrap_or(u32::MAX);
@@ -162,6 +95,74 @@ impl Cloud {
     }
 }
 
+impl Layout<'_> {
+    /// Replaces `data[start..]` with the points that `keep` accepts, as
+    /// [`labeled_outline`](Cloud::labeled_outline) describes them. `labels` holds the label and
+    /// confidence of every point.
+    pub(crate) fn write_labeled(
+        self,
+        labels: (&[u8], &[f32]),
+        palette: &Palette,
+        keep: impl Fn(usize) -> bool,
+        data: &mut Vec<u8>,
+        start: usize,
+    ) {
+        let cloud = self.cloud;
+        let fields = cloud.kept_fields();
+        let kept = extent(&fields);
+        let step = kept.next_multiple_of(4) + ADDED_BYTES;
+        let colors = palette.map(|[red, green, blue]| [blue, green, red, 0]);
+        let copy = match kept {
+            0..=16 => copy_points::<16>,
+            17..=32 => copy_points::<32>,
+            _ => copy_points::<64>,
+        };
+        data.resize(start + cloud.len() * step + SLACK, 0);
+        let count = copy(self, kept, labels, &colors, &keep, &mut data[start..]);
+        data.truncate(start + count * step);
+        if cloud.is_bigendian {
+            swap_bytes(&fields, step, &mut data[start..]);
+        }
+    }
+
+    /// The same points with a field `instance`, in place of any of that name.
+    pub(crate) fn with_instances(self, instances: &[u32]) -> Cloud {
+        let cloud = self.cloud;
+        let mut fields = cloud.kept_fields();
+        fields.retain(|field| !field.name.eq_ignore_ascii_case(INSTANCE));
+        let (kept, offset) = (extent(&fields), extent(&fields).next_multiple_of(4));
+        let mut data = vec![0; cloud.len() * (offset + 4)];
+        for ((target, point), instance) in data
+            .chunks_exact_mut(offset + 4)
+            .zip(self.points())
+            .zip(instances)
+        {
+            target[..kept].copy_from_slice(&point[..kept]);
+            let bytes = if cloud.is_bigendian {
+                instance.to_be_bytes()
+            } else {
+                instance.to_le_bytes()
+            };
+            target[offset..].copy_from_slice(&bytes);
+        }
+        fields.push(Field {
+            name: INSTANCE.into(),
+            offset: offset as u32,
+            datatype: Datatype::U32,
+            count: 1,
+        });
+        let point_step = offset as u32 + 4;
+        Cloud {
+            header: cloud.header.clone(),
+            fields,
+            point_step,
+            row_step: cloud.width.saturating_mul(point_step),
+            data,
+            ..*cloud
+        }
+    }
+}
+
 /// The bytes of a point up to the end of its last field.
 fn extent(fields: &[Field]) -> usize {
     let ends = fields.iter().map(|field| field.bytes().end);
@@ -169,7 +170,7 @@ fn extent(fields: &[Field]) -> usize {
 }
 
 /// Room after the last point for the widest fixed-size copy.
-const SLACK: usize = 64;
+const SLACK: usize = 64 + ADDED_BYTES;
 
 /// Copies `kept` bytes of each point and appends its label. Returns how many it wrote.
 ///
@@ -185,28 +186,35 @@ fn copy_points<const WIDE: usize>(
 ) -> usize {
     let added_at = kept.next_multiple_of(4);
     let step = added_at + ADDED_BYTES;
-    let mut labeled = labels.0.iter().zip(labels.1).enumerate();
-    let mut count = 0;
+    let append = |target: &mut [u8], kept: usize, added_at: usize, label: u8, confidence: f32| {
+        target[kept..kept + 4].fill(0);
+        target[added_at..][..4].copy_from_slice(&u32::from(label).to_le_bytes());
+        target[added_at + 4..][..4].copy_from_slice(&confidence.to_le_bytes());
+        target[added_at + 8..][..4].copy_from_slice(&colors[usize::from(label)]);
+    };
+    let (mut index, mut end) = (0, 0);
     for run in layout.runs() {
-        let starts = (0..run.len()).step_by(layout.step);
-        for (start, (index, (&label, confidence))) in starts.zip(&mut labeled) {
-            let target = &mut data[count * step..];
-            match run[start..].first_chunk::<WIDE>() {
-                Some(wide) if kept <= WIDE => target[..WIDE].copy_from_slice(wide),
-                _ => target[..kept].copy_from_slice(&run[start..start + kept]),
+        let labeled = labels.0[index..].iter().zip(&labels.1[index..]);
+        for (point, (&label, &confidence)) in labeled.take(run.len() / layout.step).enumerate() {
+            let (source, target) = (&run[point * layout.step..], &mut data[end..]);
+            match source.first_chunk::<WIDE>() {
+                Some(wide) if kept <= WIDE => {
+                    // Within this, no offset needs a check.
+                    let target = &mut target[..WIDE + ADDED_BYTES];
+                    target[..WIDE].copy_from_slice(wide);
+                    append(target, kept, added_at.min(WIDE), label, confidence);
+                }
+                _ => {
+                    target[..kept].copy_from_slice(&source[..kept]);
+                    append(target, kept, added_at, label, confidence);
+                }
             }
-            target[kept..kept + 4].fill(0);
-            let added = [
-                [label, 0, 0, 0],
-                confidence.to_le_bytes(),
-                colors[usize::from(label)],
-            ];
-            target[added_at..step].copy_from_slice(added.as_flattened());
             // Overwriting an unwanted point is cheaper than a branch that cannot be predicted.
-            count += usize::from(keep(index));
+            end += step * usize::from(keep(index));
+            index += 1;
         }
     }
-    count
+    end / step
 }
 
 /// rviz and PCL read every cloud as little-endian, whatever it says.

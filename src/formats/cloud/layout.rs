@@ -1,6 +1,6 @@
 //! Checks that a cloud's bytes are where its description says, and reads them.
 
-use super::{Cloud, Datatype, Field};
+use super::{Cloud, Datatype, Described, Field};
 use crate::robot::sweep::MAX_POINTS;
 use anyhow::{Context, Result, ensure};
 
@@ -22,6 +22,12 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn check(cloud: &'a Cloud) -> Result<Self> {
         Self::over(cloud, &cloud.data)
+    }
+
+    /// Of a cloud that was made here, or has been decoded.
+    pub fn of(sound: &'a impl Described) -> Self {
+        let (cloud, data) = sound.parts();
+        Self::over(cloud, data).expect("the cloud is sound")
     }
 
     /// With `data` in place of the cloud's own.

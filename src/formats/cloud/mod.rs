@@ -9,6 +9,7 @@ mod tracks;
 
 use crate::method::scan::Scan;
 use crate::robot::stamp::Header;
+pub use decode::Described;
 pub use encode::{INSTANCE, Palette};
 pub use layout::{Layout, MAX_BYTES, read_value};
 

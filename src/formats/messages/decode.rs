@@ -2,7 +2,7 @@
 
 use super::reader::Reader;
 use super::{Encoding, Kind, Message, raw};
-use crate::formats::cloud::{Cloud, Datatype, Field};
+use crate::formats::cloud::{Cloud, Datatype, Described, Field};
 use crate::formats::velodyne::{self, Calibration};
 use crate::robot::pose::{Pose, Transform};
 use crate::robot::stamp::Header;
@@ -29,58 +29,60 @@ pub fn decode_into(
     calibration: Option<&Calibration>,
     mut buffer: Vec<u8>,
 ) -> Result<Message> {
+    let reader = Reader::new(encoding, bytes);
     if kind == Kind::VelodyneScan {
         let read = |mut reader| Ok((header(&mut reader)?, raw::packets(&mut reader)?));
-        let (header, packets) = Reader::new(encoding, bytes)
-            .and_then(read)
-            .with_context(|| malformed(kind))?;
+        let (header, packets) = reader.and_then(read).with_context(|| malformed(kind))?;
         return velodyne::unpack(header, &packets, calibration, buffer).map(Message::Cloud);
-    } else if kind == Kind::LivoxScan {
-        let read = |mut reader| raw::livox(header(&mut reader)?, &mut reader, buffer);
-        return Reader::new(encoding, bytes)
-            .and_then(read)
-            .map(Message::Cloud)
-            .with_context(|| malformed(kind));
     }
-    let (mut message, points) = outline(kind, encoding, bytes)?;
-    if let Message::Cloud(cloud) = &mut message {
-        bytes[points].clone_into(&mut buffer);
-        cloud.data = buffer;
-    }
-    Ok(message)
+    let read = |mut reader: Reader| match kind {
+        Kind::PointCloud2 => {
+            let (outline, points) = cloud(&mut reader)?;
+            bytes[points].clone_into(&mut buffer);
+            Ok(Message::Cloud(Cloud {
+                data: buffer,
+                ..outline
+            }))
+        }
+        Kind::LivoxScan => {
+            raw::livox(header(&mut reader)?, &mut reader, buffer).map(Message::Cloud)
+        }
+        Kind::TfMessage => {
+            (reader.sequence("transforms", MAX_TRANSFORMS, transform)).map(Message::Transforms)
+        }
+        _ => pose(kind, &mut reader).map(Message::Pose),
+    };
+    reader.and_then(read).with_context(|| malformed(kind))
 }
 
-/// As [`decode`], but a cloud keeps the message's own buffer for its points.
-pub fn decode_owned(kind: Kind, encoding: Encoding, mut bytes: Vec<u8>) -> Result<Message> {
-    if kind != Kind::PointCloud2 {
-        return decode(kind, encoding, &bytes);
+/// A `PointCloud2` whose points stay where they are in the message.
+pub struct CloudInPlace {
+    pub outline: Cloud,
+    message: Vec<u8>,
+    points: Range<usize>,
+}
+
+impl CloudInPlace {
+    pub fn decode(encoding: Encoding, message: Vec<u8>) -> Result<Self> {
+        let read = Reader::new(encoding, &message).and_then(|mut reader| cloud(&mut reader));
+        let (outline, points) = read.with_context(|| malformed(Kind::PointCloud2))?;
+        Ok(Self {
+            outline,
+            message,
+            points,
+        })
     }
-    let (mut message, points) = outline(kind, encoding, &bytes)?;
-    if let Message::Cloud(cloud) = &mut message {
-        bytes.truncate(points.end);
-        bytes.drain(..points.start);
-        cloud.data = bytes;
+}
+
+impl Described for CloudInPlace {
+    fn parts(&self) -> (&Cloud, &[u8]) {
+        (&self.outline, &self.message[self.points.clone()])
     }
-    Ok(message)
 }
 
 /// The header of any message that has one.
 pub fn decode_header(encoding: Encoding, bytes: &[u8]) -> Result<Header> {
     header(&mut Reader::new(encoding, bytes)?)
-}
-
-/// All of a message but a cloud's points, and where those lie.
-fn outline(kind: Kind, encoding: Encoding, bytes: &[u8]) -> Result<(Message, Range<usize>)> {
-    let read = |mut reader: Reader| match kind {
-        Kind::PointCloud2 => cloud(&mut reader),
-        Kind::TfMessage => {
-            let transforms = reader.sequence("transforms", MAX_TRANSFORMS, transform)?;
-            Ok((Message::Transforms(transforms), 0..0))
-        }
-        _ => Ok((Message::Pose(pose(kind, &mut reader)?), 0..0)),
-    };
-    let message = Reader::new(encoding, bytes).and_then(read);
-    message.with_context(|| malformed(kind))
 }
 
 fn malformed(kind: Kind) -> String {
@@ -97,7 +99,8 @@ fn header(reader: &mut Reader) -> Result<Header> {
     })
 }
 
-fn cloud(reader: &mut Reader) -> Result<(Message, Range<usize>)> {
+/// All of a cloud but its points, and where those lie.
+fn cloud(reader: &mut Reader) -> Result<(Cloud, Range<usize>)> {
     let mut cloud = Cloud {
         header: header(reader)?,
         height: reader.u32()?,
@@ -115,7 +118,7 @@ fn cloud(reader: &mut Reader) -> Result<(Message, Range<usize>)> {
     );
     let points = reader.byte_array()?;
     cloud.is_dense = reader.u8()? != 0;
-    Ok((Message::Cloud(cloud), points))
+    Ok((cloud, points))
 }
 
 fn field(reader: &mut Reader) -> Result<Field> {

@@ -13,7 +13,7 @@ mod tests;
 
 use crate::formats::cloud::Cloud;
 use crate::robot::pose::{Pose, Transform};
-pub use decode::{decode, decode_header, decode_into, decode_owned};
+pub use decode::{CloudInPlace, decode, decode_header, decode_into};
 pub use definition::definition;
 pub use encode::{
     encode_cloud, encode_cloud_in_place, encode_odometry, encode_packets, encode_transforms,

@@ -92,9 +92,16 @@ fn a_cloud_reads_the_same_from_every_encoding() {
     ];
     for (encoding, hex) in encodings {
         let borrowed = decode_into(Kind::PointCloud2, encoding, &unhex(hex), None, vec![9; 99]);
-        let owned = decode_owned(Kind::PointCloud2, encoding, unhex(hex));
+        let owned = CloudInPlace::decode(encoding, unhex(hex)).unwrap();
+        let (outline, points) = crate::formats::cloud::Described::parts(&owned);
         assert_eq!(borrowed.unwrap(), Message::Cloud(cloud()));
-        assert_eq!(owned.unwrap(), Message::Cloud(cloud()));
+        assert_eq!(
+            Cloud {
+                data: points.into(),
+                ..outline.clone()
+            },
+            cloud()
+        );
     }
 }
 

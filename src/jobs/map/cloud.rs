@@ -1,6 +1,6 @@
 //! A map's points as a labeled cloud.
 
-use crate::formats::cloud::{Cloud, Datatype};
+use crate::formats::cloud::{Cloud, Datatype, Layout};
 use crate::jobs::outputs::palette;
 use crate::method::classes::Classes;
 use crate::robot::map::Cells;
@@ -53,7 +53,7 @@ pub fn assemble(cells: &Cells, classes: &Classes, keeps_moving: bool) -> (Cloud,
             confidences.push(point.confidence);
         }
         let end = cloud.data.len();
-        Cloud::packed(fields, data).write_labeled(
+        Layout::of(&Cloud::packed(fields, data)).write_labeled(
             (&labels[start..], &confidences),
             &palette,
             |_| true,

@@ -3,13 +3,12 @@
 use super::health::SharedHealth;
 use super::inbox::{Arrival, Change, Inbox};
 use super::outputs::Outputs;
-use crate::formats::cloud::Cloud;
-use crate::formats::messages::{Encoding, Kind, Message, decode_owned};
+use crate::formats::messages::{CloudInPlace, Encoding, Kind, Message, decode};
 use crate::jobs::engine::reconfigure;
 use crate::jobs::outputs::Labeled;
 use crate::robot::engine::{Engine, Queue};
 use crate::robot::sweep::{Input, Sweep};
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -21,13 +20,17 @@ pub struct Labeler {
 }
 
 struct Received {
-    cloud: Cloud,
+    cloud: CloudInPlace,
     time: Instant,
 }
 
 impl Input for Received {
     fn sweep(&self) -> Sweep<'_> {
-        self.cloud.sweep()
+        Sweep {
+            header: &self.cloud.outline.header,
+            points: &self.cloud,
+            place: None,
+        }
     }
 }
 
@@ -83,17 +86,16 @@ impl Labeler {
     }
 
     fn feed(&mut self, arrival: Arrival) -> Result<()> {
-        match decode_owned(arrival.kind, Encoding::Cdr, arrival.bytes)? {
-            Message::Cloud(cloud) => {
-                let dropped = self.queue.push(Received {
-                    cloud,
-                    time: arrival.time,
-                });
-                self.health
-                    .lock()
-                    .clouds
-                    .count_dropped(dropped.is_some().into());
-            }
+        if arrival.kind == Kind::PointCloud2 {
+            let dropped = self.queue.push(Received {
+                cloud: CloudInPlace::decode(Encoding::Cdr, arrival.bytes)?,
+                time: arrival.time,
+            });
+            (self.health.lock().clouds).count_dropped(dropped.is_some().into());
+            return Ok(());
+        }
+        match decode(arrival.kind, Encoding::Cdr, &arrival.bytes)? {
+            Message::Cloud(_) => bail!("it is a lidar's own message, which the node does not read"),
             Message::Pose(pose) => self.engine.push_pose(&pose),
             Message::Transforms(transforms) => {
                 for transform in &transforms {
