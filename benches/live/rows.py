@@ -121,12 +121,16 @@ def overhead(sequence: Sequence, seconds: float) -> Figures:
     """Without an INS, as `bench` is, and so that no scan waits for the pose after it."""
     bench = json.loads(subprocess.check_output([CLI, "bench", sequence.folder, "--json"]))
     medians = {"bench_ms": round(bench["median_ms"], 2)}
-    for name, program in [("echo_ms", ECHO), ("node_ms", NODE)]:
+    # A labeled point has 36 bytes, and the driver's 22.
+    runs = [("echo_ms", ECHO, 1.0), ("long_echo_ms", ECHO, 36 / 22), ("node_ms", NODE, 1.0)]
+    for name, program, growth in runs:
+        os.environ["ECHO_GROWTH"] = str(growth)
         with running(program, pose_topic="") as node:
             record = drive(node, sequence.scans, 10, seconds, with_ins=False)
             medians[name] = delivery(record)["median_ms"]
     rest = medians["node_ms"] - medians["echo_ms"] - medians["bench_ms"]
-    return {**medians, "overhead_ms": round(rest, 2)}
+    size = medians["long_echo_ms"] - medians["echo_ms"]
+    return {**medians, "overhead_ms": round(rest, 2), "for_the_answers_size_ms": round(size, 2)}
 
 
 def idle(_: Sequence, seconds: float) -> Figures:
