@@ -15,6 +15,7 @@ use spinlabel::internals::formats::files::{read_cloud, read_truth};
 use spinlabel::internals::jobs::outputs::{Part, encode_labeled};
 use spinlabel::internals::learning::score::Confusion;
 use spinlabel::internals::method::level::{UpFinder, level};
+use spinlabel::internals::method::workers::Workers;
 use spinlabel::simulate::{BUILDING, Drive, Lidar, Scene};
 use std::f64::consts::PI;
 use std::hint::black_box;
@@ -134,7 +135,7 @@ fn tilting(kitti: &Path) -> Result<()> {
                 );
             }
             let mut estimate = || {
-                finder.sample(&scan);
+                finder.sample(&Workers::default(), &scan);
                 black_box(finder.estimate(&Vector3::z()))
             };
             costs.push(median_ms(|| Ok(timed_ms(&mut estimate).1))?);

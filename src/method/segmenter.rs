@@ -1,6 +1,7 @@
 //! A level scan in, a label for every point out.
 
 use super::describe::pyramid::Pyramid;
+use super::describe::pyramid::lens::Lens;
 use super::error::{Error, ErrorKind};
 use super::model::{Method, Model};
 use super::passes::Labels;
@@ -54,17 +55,34 @@ impl Segmenter {
         (pyramid, is_at_hand)
     }
 
-    /// Says that the scan was only a tile of a cloud.
-    pub fn end_tile(&mut self) {
-        self.workspace.is_whole = false;
-    }
-
     /// Labels a scan whose z axis points up and whose origin is within a few meters of the sensor.
     pub fn label(
         &mut self,
         scan: &Scan,
         labels: &mut Labels,
         stopwatch: &mut Stopwatch,
+    ) -> Result<()> {
+        self.infer(scan, labels, stopwatch, self.workers.hurries)
+    }
+
+    /// Labels a part of a survey, which is as dense far from its origin as near it.
+    pub fn label_tile(
+        &mut self,
+        tile: &Scan,
+        labels: &mut Labels,
+        stopwatch: &mut Stopwatch,
+    ) -> Result<()> {
+        let outcome = self.infer(tile, labels, stopwatch, false);
+        self.workspace.is_whole = false;
+        outcome
+    }
+
+    fn infer(
+        &mut self,
+        scan: &Scan,
+        labels: &mut Labels,
+        stopwatch: &mut Stopwatch,
+        may_shrink: bool,
     ) -> Result<()> {
         let Self {
             model,
@@ -86,13 +104,17 @@ impl Segmenter {
         workers.run(|| {
             let (classes, belief) = (&model.classes, &mut labels.belief);
             match &model.method {
-                Method::Cascade(cascade) if cascade.tuning.drops_repeats => {
-                    let thinned = repeats.thin(scan);
-                    cascade.infer(workers, classes, thinned, workspace, belief, stopwatch);
-                    repeats.restore(&mut belief.site_of_point);
-                }
                 Method::Cascade(cascade) => {
-                    cascade.infer(workers, classes, scan, workspace, belief, stopwatch)
+                    let shown = match cascade.tuning.drops_repeats {
+                        true => repeats.thin(scan),
+                        false => scan,
+                    };
+                    workspace.pyramid.lens = match may_shrink {
+                        true => Lens::for_scan(shown),
+                        false => Lens::default(),
+                    };
+                    cascade.infer(workers, classes, shown, workspace, belief, stopwatch);
+                    repeats.restore(&mut belief.site_of_point);
                 }
                 Method::Paper(paper) => paper.infer(workers, classes, scan, belief, stopwatch)?,
             }

@@ -195,6 +195,19 @@ pub fn transpose_fours<S: Simd>(simd: S, four: impl Fn(usize) -> [f32; 4]) -> [f
     [a, b, c, d]
 }
 
+/// The opposite of [`transpose_fours`].
+#[inline(always)]
+pub fn interleave_fours<S: Simd>([a, b, c, d]: [f32x16<S>; 4]) -> [[f32; LANES]; 4] {
+    let (even, odd) = (a.interleave(c), b.interleave(d));
+    let (front, back) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+    [
+        front.0.to_array(),
+        front.1.to_array(),
+        back.0.to_array(),
+        back.1.to_array(),
+    ]
+}
+
 /// One instruction, as `f32::min` is not. A `b` that is NaN is passed over.
 #[inline(always)]
 pub fn least(a: f32, b: f32) -> f32 {
@@ -204,6 +217,14 @@ pub fn least(a: f32, b: f32) -> f32 {
 #[inline(always)]
 pub fn most(a: f32, b: f32) -> f32 {
     if b > a { b } else { a }
+}
+
+/// The value rounded down, within `0..bins`; NaN is in the last. A loop over `as` does not vectorize.
+#[inline(always)]
+pub fn bin(value: f32, bins: usize) -> u32 {
+    /// From here on, a float's low bits are its integer.
+    const WHOLE: f32 = (1 << 23) as f32;
+    (most(0.0, least((bins - 1) as f32, value)).floor() + WHOLE).to_bits() - WHOLE.to_bits()
 }
 
 /// Rounds down values that are not negative.
@@ -229,4 +250,15 @@ pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
         mask &= mask.wrapping_sub(1);
         place
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_bin_is_that_of_a_cast() {
+        let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -0.0, 1e30];
+        for value in (-300..900).map(|it| it as f32 / 8.0).chain(odd) {
+            assert_eq!(super::bin(value, 64), value.min(63.0) as u32, "{value}");
+        }
+    }
 }

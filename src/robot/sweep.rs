@@ -3,6 +3,7 @@
 use super::stamp::Header;
 use crate::method::level::Isometry;
 use crate::method::scan::Scan;
+use crate::method::workers::Workers;
 use anyhow::{Context, Result, bail, ensure};
 use std::f32::consts::{PI, TAU};
 
@@ -17,7 +18,7 @@ const MIN_SWEEP: f32 = 0.005;
 
 /// Points in whatever form their source holds them.
 #[doc(hidden)]
-pub trait Points {
+pub trait Points: Sync {
     /// Width and height, as in a `PointCloud2`.
     fn shape(&self) -> [usize; 2];
 
@@ -25,7 +26,17 @@ pub trait Points {
     ///
     /// Returns the scan's origin in the points' frame. That is zero unless they lie far from it,
     /// as in a map or in UTM: then it is amid them, and `f32` loses nothing.
-    fn decode(&self, scan: &mut Scan, with_intensity: bool) -> Result<[f64; 3]>;
+    fn decode_on(
+        &self,
+        workers: &Workers,
+        scan: &mut Scan,
+        with_intensity: bool,
+    ) -> Result<[f64; 3]>;
+
+    /// The same on this thread alone.
+    fn decode(&self, scan: &mut Scan, with_intensity: bool) -> Result<[f64; 3]> {
+        self.decode_on(&Workers::default(), scan, with_intensity)
+    }
 
     /// Fills in the seconds from the stamp to each point of the decoded `scan`. Returns the name
     /// of the field that they are from, or says why there are none.

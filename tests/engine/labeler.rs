@@ -18,7 +18,16 @@ fn points_of_any_type_and_width_get_the_engines_labels() {
         .iter()
         .map(|&[x, y, z]| [x, y, z, 1.0, 2.0].map(f64::from))
         .collect();
-    for labeled in [labeler().label(&narrow), labeler().label(&wide)] {
+    let mut threaded = Labeler::new(Settings {
+        threads: 3,
+        ..Settings::default()
+    })
+    .unwrap();
+    for labeled in [
+        labeler().label(&narrow),
+        labeler().label(&wide),
+        threaded.label(&narrow),
+    ] {
         let labeled = labeled.unwrap();
         assert!(labeled.labels == expected.label && labeled.confidences == expected.confidence);
     }

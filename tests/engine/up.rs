@@ -8,6 +8,7 @@ use spinlabel::cloud::{Cloud, Scan};
 use spinlabel::engine::{Engine, Settings, UpSource};
 use spinlabel::internals::formats::files::{cloud_paths, read_cloud};
 use spinlabel::internals::method::level::UpFinder;
+use spinlabel::internals::method::workers::Workers;
 use spinlabel::simulate::{Drive, Lidar, Place, Scene};
 use std::path::PathBuf;
 
@@ -16,7 +17,7 @@ const TILTS: [(f64, f64); 4] = [(0.0, 0.0), (20.0, 0.0), (0.0, -20.0), (-25.0, 2
 /// Degrees between the estimate and the z of the frame that `pose` takes the scan to.
 fn error(scan: &Scan, pose: Isometry3<f64>) -> f64 {
     let mut finder = UpFinder::default();
-    finder.sample(scan);
+    finder.sample(&Workers::default(), scan);
     let up = finder.estimate(&Vector3::z()).unwrap_or(Vector3::z());
     (pose * up).angle(&Vector3::z()).to_degrees()
 }

@@ -72,7 +72,7 @@ fn describe(
     tuning.stack(workers, pyramid);
     coarse.describe(workers, pyramid);
     let cells = pyramid.medium.centers.iter();
-    let is_ground = cells
+    coarse.is_ground = cells
         .map(|cell| if cell.z < -1.6 { 0.99 } else { 0.1 })
         .collect();
     let mut belief = Belief {
@@ -84,15 +84,7 @@ fn describe(
             .probabilities
             .extend(believe(voxel.z, number).as_chunks::<8>().0);
     }
-    fine.open(
-        workers,
-        pyramid,
-        tuning,
-        &coarse.shapes,
-        &is_ground,
-        &belief,
-    );
-    fine.context.survey(workers, pyramid, &is_ground);
+    fine.open(workers, pyramid, tuning, coarse, &belief);
     fine.choose(workers, pyramid, tuning, 0.0, &belief);
     belief.outputs = Outputs::for_voxels(&Classes::standard());
     belief.rulings = vec![Default::default(); pyramid.fine.centers.len()];

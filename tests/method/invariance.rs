@@ -36,6 +36,22 @@ fn threads_and_instruction_sets() {
 }
 
 #[test]
+fn the_same_and_repeats_where_cells_grow_with_range() {
+    let scan = street(Lidar::pandar64(), 1).scan;
+    let mut first = segmenter("default");
+    let expected = label(&mut first, &scan);
+    assert!(first.pyramid(&scan).0.lens.stretch > 1.0);
+    for (threads, (set, level)) in (2..).zip(instruction_sets()) {
+        let mut other = Segmenter::new(first.model().clone(), threads).unwrap();
+        other.workers.level = level;
+        assert_same(&label(&mut other, &scan), &expected, set);
+    }
+    let twice = scan.points().flat_map(|point| [point; 2]).collect();
+    let labels = label(&mut first, &twice).label;
+    assert!(labels.iter().step_by(2).eq(&expected.label));
+}
+
+#[test]
 fn earlier_scans_and_their_buffers() {
     let scans = [
         street(Lidar::hdl64e(), 2).scan,

@@ -3,7 +3,8 @@
 use super::{Cloud, Datatype, Field, Layout, times};
 use crate::method::error::{Error, ErrorKind};
 use crate::method::scan::Scan;
-use crate::method::simd::{self, LANES, transpose_fours};
+use crate::method::simd::{LANES, transpose_fours};
+use crate::method::workers::Workers;
 use crate::robot::sweep::{Input, Points, Sweep};
 use anyhow::{Context, Result, ensure};
 use fearless_simd::dispatch;
@@ -41,7 +42,7 @@ impl Input for Cloud {
 
 /// A cloud's description, and bytes that may lie elsewhere.
 #[doc(hidden)]
-pub trait Described {
+pub trait Described: Sync {
     fn parts(&self) -> (&Cloud, &[u8]);
 }
 
@@ -63,9 +64,14 @@ impl<T: Described> Points for T {
         [cloud.width as usize, cloud.height as usize]
     }
 
-    fn decode(&self, scan: &mut Scan, with_intensity: bool) -> Result<[f64; 3]> {
+    fn decode_on(
+        &self,
+        workers: &Workers,
+        scan: &mut Scan,
+        with_intensity: bool,
+    ) -> Result<[f64; 3]> {
         let (cloud, data) = self.parts();
-        decode(Layout::over(cloud, data)?, scan, with_intensity)
+        decode(workers, Layout::over(cloud, data)?, scan, with_intensity)
     }
 
     fn times(&self, scan: &Scan, offsets: &mut Vec<f32>) -> Result<&str> {
@@ -74,7 +80,12 @@ impl<T: Described> Points for T {
     }
 }
 
-fn decode(layout: Layout, scan: &mut Scan, with_intensity: bool) -> Result<[f64; 3]> {
+fn decode(
+    workers: &Workers,
+    layout: Layout,
+    scan: &mut Scan,
+    with_intensity: bool,
+) -> Result<[f64; 3]> {
     let cloud = layout.cloud;
     scan.intensity.clear();
     for coordinate in [&mut scan.x, &mut scan.y, &mut scan.z] {
@@ -96,7 +107,7 @@ fn decode(layout: Layout, scan: &mut Scan, with_intensity: bool) -> Result<[f64;
         !cloud.is_bigendian && (0..3).all(|axis| xyz[axis].datatype == datatype && follows(axis))
     };
     if origin == [0.0; 3] && is_plain(Datatype::F32) {
-        decode_plain(layout, offset, scan);
+        decode_plain(workers, layout, offset, scan);
     } else if is_plain(Datatype::F64) {
         // NumPy's usual type.
         decode_any(layout, origin, scan, |point| {
@@ -125,33 +136,35 @@ fn decode(layout: Layout, scan: &mut Scan, with_intensity: bool) -> Result<[f64;
 }
 
 /// Three little-endian `f32` in a row, which is what every driver sends.
-fn decode_plain(layout: Layout, offset: usize, scan: &mut Scan) {
-    let mut done = 0;
-    for block in layout
+fn decode_plain(workers: &Workers, layout: Layout, offset: usize, scan: &mut Scan) {
+    let mut rest = [&mut scan.x[..], &mut scan.y[..], &mut scan.z[..]];
+    let blocks = layout
         .runs()
-        .flat_map(|run| run.chunks(BLOCK * layout.step))
-    {
-        let range = done..done + block.len() / layout.step;
-        done = range.end;
-        let (x, y, z) = (
-            &mut scan.x[range.clone()],
-            &mut scan.y[range.clone()],
-            &mut scan.z[range],
-        );
-        dispatch!(simd::level(), simd => split_axes(simd, &block[offset..], layout.step, [x, y, z]));
+        .flat_map(|run| run.chunks(BLOCK * layout.step));
+    let jobs = blocks.map(|block| {
+        let axes = rest
+            .each_mut()
+            .map(|axis| axis.split_off_mut(..block.len() / layout.step));
+        (
+            block,
+            axes.map(|axis| axis.expect("the scan is as long as the cloud")),
+        )
+    });
+    workers.each(jobs, |(block, [x, y, z])| {
+        dispatch!(workers.level, simd => split_axes(simd, &block[offset..], layout.step, [x, y, z]));
         // `&` and `|` keep this free of branches, so it vectorizes. NaN compares as false.
         let is_ordinary = |[x, y, z]: [f32; 3]| {
             let size = x.abs() + y.abs() + z.abs();
             (size > 0.0) & (size < FARTHEST) | x.is_nan() & y.is_nan() & z.is_nan()
         };
         let points = x.iter().zip(&*y).zip(&*z);
-        if !dispatch!(simd::level(), _ => points.fold(true, |all, ((&x, &y), &z)| all & is_ordinary([x, y, z])))
+        if !dispatch!(workers.level, _ => points.fold(true, |all, ((&x, &y), &z)| all & is_ordinary([x, y, z])))
         {
             for ((x, y), z) in x.iter_mut().zip(y).zip(z) {
                 [*x, *y, *z] = localize([*x, *y, *z].map(f64::from), [0.0; 3]);
             }
         }
-    }
+    });
 }
 
 /// `bytes` begin at the first point's x.

@@ -40,7 +40,7 @@ const DOUBTS: [f32; 2] = [0.0, 0.5];
 /// A finished model spends its time otherwise than training did: less in the last fine pass, where
 /// little changes, and more on crowded scans, whose far voxels would else be left to the coarse one.
 const FINISHED_DOUBTS: [f32; 2] = [0.0, 1.0];
-const FINISHED_HASTE: f32 = 2.0;
+const FINISHED_HASTE: f32 = 2.5;
 
 /// How much more a crowded subject is sampled. The coarse pass must be right about sparse cells
 /// too, since no other may look at them.

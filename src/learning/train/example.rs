@@ -6,6 +6,7 @@ use crate::method::classes::{Classes, UNLABELED};
 use crate::method::extent;
 use crate::method::level::{UpFinder, level, leveling};
 use crate::method::scan::Scan;
+use crate::method::workers::Workers;
 use crate::robot::sweep::Points;
 use anyhow::{Context, Result};
 use nalgebra::{Isometry3, Translation3, Vector3};
@@ -66,7 +67,7 @@ impl Example {
             .with_context(cannot_train)?;
         let beams = beams(&scan);
         let mut finder = UpFinder::default();
-        finder.sample(&scan);
+        finder.sample(&Workers::default(), &scan);
         if let Some(up) = finder.estimate(&Vector3::z()) {
             level(
                 &mut scan,

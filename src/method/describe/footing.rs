@@ -7,7 +7,7 @@
 use super::cues::{Signed, cues, signed_bytes};
 use super::pyramid::{Center, Medium, Pyramid, turn};
 use crate::method::ids::{Id, Per};
-use crate::method::simd::{LANES, least, most, refill};
+use crate::method::simd::{LANES, bin, least, most, refill};
 use crate::method::workers::Workers;
 use fearless_simd::dispatch;
 
@@ -137,10 +137,9 @@ impl Footing {
     fn gather(&mut self, cells: &[Center], floor: f32) -> ([f32; SECTORS], Overview) {
         self.places.resize(cells.len(), (0, 0));
         for (place, cell) in self.places.iter_mut().zip(cells) {
-            let sector = (turn(cell.x, cell.y) * (SECTORS / 4) as f32).min((SECTORS - 1) as f32);
             *place = (
-                sector as u8,
-                (cell.range().sqrt() * 4.0).min((RINGS - 1) as f32) as u8,
+                bin(turn(cell.x, cell.y) * (SECTORS / 4) as f32, SECTORS) as u8,
+                bin(cell.range().sqrt() * 4.0, RINGS) as u8,
             );
         }
         refill(&mut self.lows, SECTORS, [NO_LOW; RINGS]);

@@ -7,7 +7,7 @@ use super::pyramid::moments::{STEPS, lane};
 use super::pyramid::{Coarse, Fine, Grid, Level, Medium, Pyramid};
 use super::spin::{RingSums, SpinImage, Spinner};
 use crate::method::ids::Id;
-use crate::method::simd::LANES;
+use crate::method::simd::{LANES, padded, transpose_fours};
 use crate::method::workers::Workers;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, u8x16, u8x32};
@@ -67,16 +67,13 @@ pub struct Shape {
     pub cues: ShapeCues<u8>,
 }
 
-impl Shape {
-    /// How many meters a voxel is above everything two or three columns away, if it is above and
-    /// anything is there.
-    #[inline(always)]
-    pub fn prominence(&self) -> Option<f32> {
-        let squashed = 2.0 * fraction(self.cues.prominence) - 1.0;
-        (0.0..0.98)
-            .contains(&squashed)
-            .then(|| NOTABLE_PROMINENCE * squashed / (1.0 - squashed))
-    }
+/// By that cue, how many meters a voxel is above everything two or three columns away, if it is
+/// above and anything is there.
+pub fn prominence(cue: u8) -> Option<f32> {
+    let squashed = 2.0 * fraction(cue) - 1.0;
+    (0.0..0.98)
+        .contains(&squashed)
+        .then(|| NOTABLE_PROMINENCE * squashed / (1.0 - squashed))
 }
 
 /// Gives each of `cells`, which ascend, its shape.
@@ -104,21 +101,24 @@ fn describe_some<S: Simd, L: Level>(
     shapes: &mut [Shape],
 ) {
     let roots = u8x32::block_splat(u8x16::load_array(simd, ROOTS));
-    let (mut spinner, mut batch) = (Spinner::default(), Batch::default());
+    let mut spinner = Spinner::default();
     for (first, shapes) in (0..).step_by(LANES).zip(shapes.chunks_mut(LANES)) {
         let cells = &cells[first..];
         if first % Spinner::CELLS == 0 {
             spinner.sum(simd, grid, &cells[..cells.len().min(Spinner::CELLS)]);
         }
-        for (index, (&cell, shape)) in cells.iter().zip(&mut *shapes).enumerate() {
-            let (image, rings) = spinner.image(first + index);
-            let counts = u8x32::load_array(simd, image);
+        for (index, shape) in shapes.iter_mut().enumerate() {
+            let counts = u8x32::load_array(simd, spinner.image(first + index));
             roots
                 .swizzle_dyn_within_blocks(counts.min(15))
                 .store_array(&mut shape.image);
-            batch.set(index, pyramid, grid, cell, rings);
         }
-        let fractions = measure(&batch.cells::<S, L>(simd, pyramid), L::SIZE).into_array();
+        let batch = Batch {
+            grid,
+            cells: padded(cells, cells[0]),
+            rings: std::array::from_fn(|index| spinner.rings(first + index)),
+        };
+        let fractions = measure(&batch.cells(simd, pyramid), L::SIZE).into_array();
         let mut by_cue = [u8x16::splat(simd, 0); LANES];
         for (bytes, fractions) in by_cue.iter_mut().zip(fractions) {
             *bytes = to_bytes(fractions);
@@ -130,42 +130,24 @@ fn describe_some<S: Simd, L: Level>(
 }
 
 /// A height in a cell's own column, within one column of it, and farther out.
-#[derive(Default)]
-struct Rings<T> {
-    column: T,
-    near: T,
-    wide: T,
+struct Rings<S: Simd> {
+    column: f32x16<S>,
+    near: f32x16<S>,
+    wide: f32x16<S>,
 }
 
-/// One quantity for each of [`LANES`] cells.
-type Lanes = [f32; LANES];
-
-impl Rings<Lanes> {
+impl<S: Simd> Rings<S> {
     #[inline(always)]
-    fn set(&mut self, index: usize, [column, near, .., wide]: [f32; RINGS]) {
-        (self.column[index], self.near[index], self.wide[index]) = (column, near, wide);
-    }
-
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> Rings<f32x16<S>> {
-        Rings {
-            column: f32x16::load_array_ref(simd, &self.column),
-            near: f32x16::load_array_ref(simd, &self.near),
-            wide: f32x16::load_array_ref(simd, &self.wide),
-        }
+    fn of([column, near, .., wide]: [f32x16<S>; RINGS]) -> Self {
+        Self { column, near, wide }
     }
 }
 
-/// What is read from the grid for [`LANES`] cells.
-#[derive(Default)]
-struct Batch {
-    sums: [Lanes; lane::INTENSITY + 1],
-    x: Lanes,
-    y: Lanes,
-    z: Lanes,
-    low: Rings<Lanes>,
-    high: Rings<Lanes>,
-    sky: Lanes,
+/// [`LANES`] cells, and the rings around each.
+struct Batch<'a, L> {
+    grid: &'a Grid<L>,
+    cells: [Id<L>; LANES],
+    rings: [&'a RingSums; LANES],
 }
 
 /// What the cues of [`LANES`] cells are made of.
@@ -183,53 +165,36 @@ struct Cells<S: Simd> {
     amount: f32x16<S>,
     place: f32x16<S>,
     z: f32x16<S>,
-    low: Rings<f32x16<S>>,
-    high: Rings<f32x16<S>>,
+    low: Rings<S>,
+    high: Rings<S>,
 }
 
-impl Batch {
+impl<L: Level> Batch<'_, L> {
     #[inline(always)]
-    fn set<L: Level>(
-        &mut self,
-        index: usize,
-        pyramid: &Pyramid,
-        grid: &Grid<L>,
-        cell: Id<L>,
-        rings: &RingSums,
-    ) {
-        let (sums, center) = (&grid.moments[cell].0, &grid.centers[cell]);
-        self.sums
-            .iter_mut()
-            .zip(sums)
-            .for_each(|(lanes, &sum)| lanes[index] = sum);
-        (self.x[index], self.y[index], self.z[index]) = (center.x, center.y, center.z);
-        self.low.set(index, rings.low);
-        self.high.set(index, rings.high);
-        if L::LEVEL == Coarse::LEVEL {
-            self.sky[index] = pyramid.sky(center);
-        }
-    }
-
-    #[inline(always)]
-    fn cells<S: Simd, L: Level>(&self, simd: S, pyramid: &Pyramid) -> Cells<S> {
-        macro_rules! load {
-            ($lanes:expr) => {
-                f32x16::load_array_ref(simd, &$lanes)
+    fn cells<S: Simd>(&self, simd: S, pyramid: &Pyramid) -> Cells<S> {
+        macro_rules! gather {
+            (|$index:ident| $four:expr) => {
+                transpose_fours(
+                    simd,
+                    #[inline(always)]
+                    |$index| $four,
+                )
             };
         }
-        let count = load!(self.sums[lane::COUNT]);
+        let (grid, cells) = (self.grid, self.cells);
+        let [x, y, z, count] = gather!(|i| grid.moments[cells[i]].four(lane::X));
+        let [xx, yy, zz, xy] = gather!(|i| grid.moments[cells[i]].four(lane::XX));
+        let [xz, yz, intensity, _] = gather!(|i| grid.moments[cells[i]].four(lane::XZ));
         let share = count.recip();
-        let mean_x = load!(self.sums[lane::X]) * share;
-        let mean_y = load!(self.sums[lane::Y]) * share;
-        let mean_z = load!(self.sums[lane::Z]) * share;
+        let (mean_x, mean_y, mean_z) = (x * share, y * share, z * share);
         // The covariance in steps. Rounding noise on the diagonal keeps it regular.
         const NOISE: f32 = 0.1;
-        let xx = load!(self.sums[lane::XX]) * share - mean_x * mean_x + NOISE;
-        let yy = load!(self.sums[lane::YY]) * share - mean_y * mean_y + NOISE;
-        let zz = load!(self.sums[lane::ZZ]) * share - mean_z * mean_z + NOISE;
-        let xy = load!(self.sums[lane::XY]) * share - mean_x * mean_y;
-        let xz = load!(self.sums[lane::XZ]) * share - mean_x * mean_z;
-        let yz = load!(self.sums[lane::YZ]) * share - mean_y * mean_z;
+        let xx = xx * share - mean_x * mean_x + NOISE;
+        let yy = yy * share - mean_y * mean_y + NOISE;
+        let zz = zz * share - mean_z * mean_z + NOISE;
+        let xy = xy * share - mean_x * mean_y;
+        let xz = xz * share - mean_x * mean_z;
+        let yz = yz * share - mean_y * mean_z;
 
         // With eigenvalues a ≥ b ≥ c, the adjugate is nearly ab times the normal's outer product,
         // and the invariants are nearly a, ab and abc. That saves an eigendecomposition.
@@ -238,10 +203,11 @@ impl Batch {
         let area = axx + ayy + azz;
         let gap = ((xx - yy) * (xx - yy) * 0.25 + xy * xy).sqrt();
 
-        let (x, y, z) = (load!(self.x), load!(self.y), load!(self.z));
+        let [x, y, z, _] = gather!(|i| bytemuck::cast(grid.centers[cells[i]]));
         let range_squared = x * x + y * y + 0.01;
         let ([slope_x, slope_y, base], range) = (pyramid.floor.plane, range_squared.sqrt());
-        let (size, high) = (L::SIZE, self.high.load(simd));
+        let (size, high) = (L::SIZE, Rings::of(gather!(|i| self.rings[i].high)));
+        let shrinking = grid.lens.shrinking(range);
         Cells {
             thickness: ((xx * axx + xy * axy + xz * axz) / area).sqrt(),
             width: (area / (xx + yy + zz)).sqrt(),
@@ -249,23 +215,28 @@ impl Batch {
             height_spread: zz.sqrt(),
             depth: ((xx + yy) * 0.5 - gap).sqrt(),
             facing: (axx * x * x + ayy * y * y + axy * x * y * 2.0) / (area * range_squared),
-            density: count * range_squared * (1.0 / (pyramid.points_inside * size * size)),
+            density: count
+                * (shrinking * shrinking * range_squared)
+                * (1.0 / (pyramid.points_inside * size * size)),
             rise: z - (x * slope_x + y * slope_y + base),
             notable_rise: match L::LEVEL {
                 Coarse::LEVEL => range * 0.02 + 0.6,
                 _ => range * 0.004 + (0.03 + 3.0 * pyramid.floor.roughness),
             },
             amount: match pyramid.has_intensity {
-                true => load!(self.sums[lane::INTENSITY]) * share * (1.0 / 127.0),
+                true => intensity * share * (1.0 / 127.0),
                 false => squash(count - 1.0, 4.0 * size),
             },
             place: match L::LEVEL {
                 Fine::LEVEL => (mean_z * (2.0 / STEPS as f32)).fract(),
                 Medium::LEVEL => squash(range, 15.0),
-                _ => squash(load!(self.sky) - high.column, 0.8),
+                _ => {
+                    let sky = cells.map(|cell| pyramid.sky(&grid.centers[cell]));
+                    squash(f32x16::load_array(simd, sky) - high.column, 0.8)
+                }
             },
             z,
-            low: self.low.load(simd),
+            low: Rings::of(gather!(|i| self.rings[i].low)),
             high,
         }
     }

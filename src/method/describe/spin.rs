@@ -3,7 +3,7 @@
 //! Every spin axis is vertical, so all cells of a column have the same rings of columns around
 //! them. Those rings are summed once, and each cell's image is a window slid along the sums.
 
-use super::pyramid::grid::{Column, RINGS, WINDOW};
+use super::pyramid::grid::{Column, RINGS, WINDOW, ring_of};
 use super::pyramid::key::Key;
 use super::pyramid::{ColumnOf, Grid, Level};
 use crate::method::ids::Id;
@@ -68,14 +68,17 @@ impl Spinner {
         }
     }
 
-    /// Of the cell with this index among them.
+    /// Of the cell with this index among them, as the next.
     #[inline(always)]
-    pub fn image(&self, cell: usize) -> (SpinImage, &RingSums) {
-        let (sums, start) = self.windows[cell % Self::CELLS];
-        let (rings, start) = (
-            &self.sums[usize::from(sums) % Self::CELLS],
-            usize::from(start).min(WINDOW - LAYERS),
-        );
+    pub fn rings(&self, cell: usize) -> &RingSums {
+        let (sums, _) = self.windows[cell % Self::CELLS];
+        &self.sums[usize::from(sums) % Self::CELLS]
+    }
+
+    #[inline(always)]
+    pub fn image(&self, cell: usize) -> SpinImage {
+        let (_, start) = self.windows[cell % Self::CELLS];
+        let (rings, start) = (self.rings(cell), usize::from(start).min(WINDOW - LAYERS));
         let mut image = SpinImage::default();
         for (ring, sums) in image
             .as_chunks_mut::<LAYERS>()
@@ -85,7 +88,7 @@ impl Spinner {
         {
             ring.copy_from_slice(&sums[start..start + LAYERS]);
         }
-        (image, rings)
+        image
     }
 }
 
@@ -98,16 +101,16 @@ impl Default for Spinner {
     }
 }
 
-/// The ring of each column in the square around one, or [`RINGS`] for those in its corners.
-const RING_OF: [[usize; SIDE]; SIDE] = [
-    [4, 4, 3, 3, 3, 4, 4],
-    [4, 3, 2, 2, 2, 3, 4],
-    [3, 2, 1, 1, 1, 2, 3],
-    [3, 2, 1, 0, 1, 2, 3],
-    [3, 2, 1, 1, 1, 2, 3],
-    [4, 3, 2, 2, 2, 3, 4],
-    [4, 4, 3, 3, 3, 4, 4],
-];
+/// The ring of each column in the square around one.
+const RING_OF: [[usize; SIDE]; SIDE] = {
+    let (mut rings, mut place, middle) = ([[0; SIDE]; SIDE], 0, (SIDE / 2) as isize);
+    while place < SIDE * SIDE {
+        let (x, y) = (place / SIDE, place % SIDE);
+        rings[x][y] = ring_of(x as isize - middle, y as isize - middle);
+        place += 1;
+    }
+    rings
+};
 const SIDE: usize = 2 * RINGS - 1;
 
 impl RingSums {

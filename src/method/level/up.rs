@@ -6,6 +6,7 @@ use super::ground::{FAIR_SUPPORT, Ground, MIN_SUPPORT, PLAIN_SUPPORT};
 use super::sample::sample;
 use crate::method::scan::Scan;
 use crate::method::simd;
+use crate::method::workers::Workers;
 use fearless_simd::dispatch;
 use std::cmp::Ordering;
 
@@ -30,8 +31,8 @@ pub struct UpFinder {
 }
 
 impl UpFinder {
-    pub fn sample(&mut self, scan: &Scan) {
-        self.sample = sample(scan);
+    pub fn sample(&mut self, workers: &Workers, scan: &Scan) {
+        self.sample = sample(workers, scan);
     }
 
     /// The ground's normal, looked for around `expected` first and then in any direction. The ground

@@ -4,6 +4,8 @@ use super::outputs::{OutputSet, Outputs};
 use crate::method::classify::GROUP;
 use crate::method::describe::pyramid::{Center, Fine};
 use crate::method::ids::Id;
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
 
 /// A voxel, or one of the paper's sampled points.
 pub struct Site;
@@ -70,25 +72,38 @@ impl Belief {
         }
     }
 
+    /// Looks up one output at any voxel.
+    #[inline(always)]
+    pub fn probability_of(&self, output: usize) -> impl Fn(Id<Fine>) -> f32 {
+        let (rows, width) = (self.probabilities.as_flattened(), self.groups * GROUP);
+        move |voxel| rows[voxel.index() * width + output]
+    }
+
     /// Multiplies the odds of one output against the others that are not ground.
-    pub fn weigh(
+    #[inline(always)]
+    pub fn weigh<S: Simd>(
         &mut self,
+        simd: S,
         site: impl Into<Id<Site>>,
         output: usize,
         factor: f32,
         ground: OutputSet,
     ) {
         let start = site.into().index() * self.groups;
-        let row = self.probabilities[start..][..self.groups].as_flattened_mut();
-        let rest = 1.0 - ground.sum(row);
-        let scale = rest / (rest - row[output] * (1.0 - factor)).max(1e-6);
-        row[output] *= factor;
-        for (output, probability) in row.iter_mut().enumerate() {
-            *probability *= if ground.contains(output) { 1.0 } else { scale };
+        let row = &mut self.probabilities[start..][..self.groups];
+        let rest = 1.0 - ground.sum(row.as_flattened());
+        let scale = rest / (rest - row.as_flattened()[output] * (1.0 - factor)).max(1e-6);
+        let [one, factor, scale] = [1.0, factor, scale].map(|it| f32x8::splat(simd, it));
+        let weighed = OutputSet::from_iter([output]);
+        for (group, values) in row.iter_mut().enumerate() {
+            let factors = weighed.lanes(simd, group).select(factor, one);
+            let scales = ground.lanes(simd, group).select(one, scale);
+            (f32x8::load_array_ref(simd, values) * factors * scales).store_array(values);
         }
     }
 
     /// Lowers the probability of some classes to at most `limit`. The others share what they lose.
+    #[inline]
     pub fn limit(&mut self, site: impl Into<Id<Site>>, classes: OutputSet, limit: f32) {
         let start = site.into().index() * self.groups;
         let row = self.probabilities[start..][..self.groups].as_flattened_mut();
@@ -102,6 +117,35 @@ impl Belief {
                     false => *probability * scale,
                 };
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::method::simd::instruction_sets;
+    use fearless_simd::dispatch;
+    use rand::{RngExt, SeedableRng};
+
+    #[test]
+    fn weighing_scales_one_outputs_odds_and_leaves_the_ground() {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
+        let (ground, site) = (OutputSet::from_iter([0, 9]), Id::<Site>::new(0));
+        for ((_, level), output) in instruction_sets().into_iter().cycle().zip([1, 7, 8, 15]) {
+            let odds: [f32; 16] = rng.random();
+            let before = odds.map(|it| it / odds.iter().sum::<f32>());
+            let mut belief = Belief {
+                probabilities: before.as_chunks().0.into(),
+                groups: 2,
+                ..Belief::default()
+            };
+            dispatch!(level, simd => belief.weigh(simd, site, output, 0.25, ground));
+            let after = belief.of(site);
+            assert!((after.iter().sum::<f32>() - 1.0).abs() < 1e-5);
+            assert!(ground.indices().all(|it| after[it] == before[it]));
+            let ratio = |row: &[f32]| row[output] / row[3];
+            assert!((ratio(after) / ratio(&before) - 0.25).abs() < 1e-5);
         }
     }
 }

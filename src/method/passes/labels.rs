@@ -80,7 +80,7 @@ impl Labels {
     pub(crate) fn decide(&mut self, workers: &Workers, classes: &Classes, scan: &Scan) {
         const POINTS: usize = 8192;
         let ground = self.belief.outputs.ground(classes);
-        dispatch!(workers.level, simd => self.choose(simd, ground, classes.noise()));
+        self.choose(workers, ground, classes.noise());
 
         let Self {
             label,
@@ -127,14 +127,34 @@ impl Labels {
         }
     }
 
+    fn choose(&mut self, workers: &Workers, ground: OutputSet, noise: Option<u8>) {
+        const SITES: usize = 2048;
+        let belief = &self.belief;
+        self.choices.resize(belief.sites.len(), Choice::default());
+        let jobs = (0..).step_by(SITES).zip(self.choices.chunks_mut(SITES));
+        workers.each(jobs, |(first, choices)| {
+            dispatch!(workers.level, simd => Choice::make(simd, belief, ground, first, choices));
+        });
+        let buried = Choice {
+            share: BURIED_CONFIDENCE,
+            other: noise.unwrap_or(UNLABELED).into(),
+            ..Choice::default()
+        };
+        self.choices.extend([Choice::default(), buried]);
+    }
+}
+
+impl Choice {
+    /// For the sites from `start` on.
     #[inline(always)]
-    fn choose<S: Simd>(&mut self, simd: S, ground: OutputSet, noise: Option<u8>) {
-        let Belief {
-            sites,
-            outputs,
-            rulings,
-            ..
-        } = &self.belief;
+    fn make<S: Simd>(
+        simd: S,
+        belief: &Belief,
+        ground: OutputSet,
+        start: usize,
+        choices: &mut [Self],
+    ) {
+        let (outputs, sites) = (&belief.outputs, &belief.sites[start..]);
         // A factor of 0 keeps ground and clutter from winning.
         let is_eligible =
             |output: usize| outputs.0[output] != UNLABELED && !ground.contains(output);
@@ -149,9 +169,8 @@ impl Labels {
             .into_iter()
             .find(|&label| label != UNLABELED)
             .unwrap_or(UNLABELED);
-        let rows = self.belief.probabilities.chunks_exact(self.belief.groups);
-        self.choices.resize(sites.len(), Choice::default());
-        for ((choice, site), row) in self.choices.iter_mut().zip(sites).zip(rows) {
+        let rows = belief.probabilities[start * belief.groups..].chunks_exact(belief.groups);
+        for ((choice, site), row) in choices.iter_mut().zip(sites).zip(rows) {
             let (mut other, mut best) = (first, 0.0);
             for (group, (row, factors)) in row.iter().zip(&factors).enumerate() {
                 let eligible =
@@ -171,17 +190,11 @@ impl Labels {
                 other: other.into(),
             };
         }
-        for (choice, ruling) in self.choices.iter_mut().zip(rulings) {
+        for (choice, ruling) in choices.iter_mut().zip(belief.rulings.iter().skip(start)) {
             if ruling.label != UNLABELED {
                 (choice.other, choice.share) = (ruling.label.into(), ruling.confidence);
             }
         }
-        let buried = Choice {
-            share: BURIED_CONFIDENCE,
-            other: noise.unwrap_or(UNLABELED).into(),
-            ..Choice::default()
-        };
-        self.choices.extend([Choice::default(), buried]);
     }
 }
 

@@ -3,6 +3,8 @@
 use crate::method::classes::{Classes, UNLABELED};
 use crate::method::classify::GROUP;
 use crate::method::simd::set_bits;
+use fearless_simd::mask32x8;
+use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The label of each output. One that is [`UNLABELED`] is clutter: never a label, but it keeps a
@@ -84,6 +86,12 @@ impl OutputSet {
     #[inline(always)]
     pub fn indices(self) -> impl Iterator<Item = usize> {
         set_bits(self.0.into())
+    }
+
+    /// Those in one group of a row.
+    #[inline(always)]
+    pub fn lanes<S: Simd>(self, simd: S, group: usize) -> mask32x8<S> {
+        mask32x8::from_bitmask(simd, (self.0 >> (group * GROUP)).into())
     }
 
     /// The probability of any of them.

@@ -61,8 +61,7 @@ pub fn label(
             [*x, *y, *z] = tile.enter([*x, *y, *z]);
         }
         stopwatch.lap("tiles");
-        segmenter.label(&view, &mut local, stopwatch)?;
-        segmenter.end_tile();
+        segmenter.label_tile(&view, &mut local, stopwatch)?;
 
         // An object goes whole to the tile that has its middle, so no border cuts it.
         let is_own = |middle: [f32; 3]| {

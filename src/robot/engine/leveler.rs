@@ -5,6 +5,7 @@ use super::{Status, UpSource};
 use crate::method::extent;
 use crate::method::level::{CAMBER, UpFinder, level, leveling};
 use crate::method::scan::Scan;
+use crate::method::workers::Workers;
 use crate::robot::deskew::deskew;
 use crate::robot::locate::{Locator, Motion};
 use crate::robot::odometry::{Known, Placement};
@@ -39,12 +40,16 @@ pub(super) struct Leveler {
 impl Leveler {
     pub fn decode(
         &mut self,
+        workers: &Workers,
         sweep: Sweep,
         settings: &Settings,
         with_intensity: bool,
     ) -> Result<()> {
         self.has_times = None;
-        self.origin = sweep.points.decode(&mut self.scan, with_intensity)?.into();
+        self.origin = sweep
+            .points
+            .decode_on(workers, &mut self.scan, with_intensity)?
+            .into();
         if settings.body_min != settings.body_max {
             let [a, b] = [settings.body_min, settings.body_max]
                 .map(|c| (Vector3::from(c) - self.origin).cast());
@@ -91,6 +96,7 @@ impl Leveler {
     /// Levels the decoded scan by its pose, or else by its ground.
     pub fn level(
         &mut self,
+        workers: &Workers,
         sweep: Sweep,
         locator: &Locator,
         settings: &Settings,
@@ -98,7 +104,7 @@ impl Leveler {
         notices: &mut Notices,
     ) {
         let mounted_up = locator.mounted_up(sweep.header, settings);
-        self.up.sample(&self.scan);
+        self.up.sample(workers, &self.scan);
         (status.pose_age, status.pose_convention, status.deskewed) = (None, None, false);
         let trusted = locator
             .locate(sweep.header, settings)

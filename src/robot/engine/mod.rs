@@ -141,7 +141,7 @@ impl Engine {
 
     /// Labels a sweep at once, with the poses there are.
     pub fn label(&mut self, sweep: Sweep) -> Result<()> {
-        let outcome = self.decode(sweep).and_then(|()| self.run(sweep, false));
+        let outcome = self.on_workers(|it| it.decode(sweep).and_then(|()| it.run(sweep, false)));
         // Or else the objects and the grid would take this scan with the labels of the last.
         outcome.inspect_err(|_| (self.leveler.scan, self.labels) = Default::default())
     }
@@ -267,6 +267,11 @@ impl Engine {
         self.stopwatch.laps()
     }
 
+    /// So that the threads are woken once for all the steps of a sweep.
+    fn on_workers<R: Send>(&mut self, steps: impl FnOnce(&mut Self) -> R + Send) -> R {
+        self.segmenter.workers.clone().run(|| steps(self))
+    }
+
     /// Decodes a sweep that may have to wait.
     fn hold(&mut self, sweep: Sweep) -> Result<()> {
         let stamp = sweep.header.stamp;
@@ -301,7 +306,12 @@ impl Engine {
         self.is_holding = false;
         self.stopwatch.restart();
         let with_intensity = self.model().uses_intensity();
-        self.leveler.decode(sweep, &self.settings, with_intensity)?;
+        self.leveler.decode(
+            &self.segmenter.workers,
+            sweep,
+            &self.settings,
+            with_intensity,
+        )?;
         self.stopwatch.lap("decode");
         Ok(())
     }
@@ -364,7 +374,14 @@ impl Engine {
 
     fn level(&mut self, sweep: Sweep) {
         let (status, notices) = (&mut self.status, &mut self.notices);
-        (self.leveler).level(sweep, &self.locator, &self.settings, status, notices);
+        (self.leveler).level(
+            &self.segmenter.workers,
+            sweep,
+            &self.locator,
+            &self.settings,
+            status,
+            notices,
+        );
     }
 
     /// Returns the INS's convention if it was open and this level scan settles it.

@@ -44,19 +44,25 @@ impl<I: Input> Queue<I> {
     pub fn label_next(&mut self, engine: &mut Engine, may_wait: bool) -> Option<(I, Result<()>)> {
         let input = self.inputs.pop_front()?;
         let is_held = std::mem::take(&mut self.is_oldest_held) && engine.is_holding;
-        if !is_held && let Err(error) = engine.hold(input.sweep()) {
-            return Some((input, Err(error)));
+        let (sweep, may_wait) = (
+            input.sweep(),
+            may_wait && self.is_patient(&input, engine.settings.pose_wait),
+        );
+        let outcome = engine.on_workers(|engine| {
+            if !is_held && let Err(error) = engine.hold(sweep) {
+                return Some(Err(error));
+            }
+            let waits = may_wait && engine.awaits_pose(sweep);
+            (!waits).then(|| engine.run(sweep, !engine.settings.pose_topic.is_empty()))
+        });
+        match outcome {
+            Some(outcome) => Some((input, outcome)),
+            None => {
+                self.inputs.push_front(input);
+                self.is_oldest_held = true;
+                None
+            }
         }
-        if may_wait
-            && self.is_patient(&input, engine.settings.pose_wait)
-            && engine.awaits_pose(input.sweep())
-        {
-            self.inputs.push_front(input);
-            self.is_oldest_held = true;
-            return None;
-        }
-        let outcome = engine.run(input.sweep(), !engine.settings.pose_topic.is_empty());
-        Some((input, outcome))
     }
 
     fn is_patient(&self, oldest: &I, pose_wait: f64) -> bool {

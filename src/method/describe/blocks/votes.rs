@@ -29,19 +29,19 @@ cues! {
     /// The voxel's own probabilities
     own: load(simd, &tally.voxels[at.voxel]) * 100.0 => Share,
     /// The votes in its column, on its side of head height
-    column: load(simd, &tally.fine.own[at.address.fine][at.band]) => Share,
+    column: load(simd, &tally.fine.own[at.address.fine].0[at.band]) => Share,
     /// In its object
     object: load(simd, &tally.objects[at.object]) => Share,
     /// In its part
     part: load(simd, &tally.parts[at.part]) => Share,
     /// In the nine fine columns around it, on its side of head height
-    near: load(simd, &tally.fine.around[at.address.fine][at.band]) => Share,
+    near: load(simd, &tally.fine.around[at.address.fine].0[at.band]) => Share,
     /// In the nine medium columns, on its side
-    wide: load(simd, &tally.medium.around[at.address.medium][at.band]) => Share,
+    wide: load(simd, &tally.medium.around[at.address.medium].0[at.band]) => Share,
     /// In the nine medium columns, on the other side
-    other_band: load(simd, &tally.medium.around[at.address.medium][1 - at.band]) => Share,
+    other_band: load(simd, &tally.medium.around[at.address.medium].0[1 - at.band]) => Share,
     /// In the nine coarse columns, on its side
-    far: load(simd, &tally.coarse.around[at.address.coarse][at.band]) => Share,
+    far: load(simd, &tally.coarse.around[at.address.coarse].0[at.band]) => Share,
 }
 
 #[inline(always)]

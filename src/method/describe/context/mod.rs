@@ -8,7 +8,7 @@ pub mod stacks;
 pub mod terrain;
 pub mod texture;
 
-use super::pyramid::{Medium, Pyramid};
+use super::pyramid::Pyramid;
 use super::{grain, shape};
 use crate::method::ids::{Id, Per, select};
 use crate::method::workers::Workers;
@@ -35,9 +35,8 @@ pub struct Context {
 }
 
 impl Context {
-    /// Sets the `open` voxels on the terrain that the cells' probability of being ground implies,
-    /// and gives the doubtful ones their shape and grain.
-    pub fn survey(&mut self, workers: &Workers, pyramid: &Pyramid, is_ground: &Per<Medium, f32>) {
+    /// Sets the `open` voxels on the `terrain`, and gives the doubtful ones their shape and grain.
+    pub fn survey(&mut self, workers: &Workers, pyramid: &Pyramid) {
         let OpenVoxels {
             voxels,
             doubtful_voxels,
@@ -46,12 +45,7 @@ impl Context {
             ..
         } = &mut self.open;
         workers.join(
-            || {
-                dispatch!(workers.level, _ => {
-                    self.terrain.estimate(pyramid, is_ground);
-                    self.stacks.build(pyramid, &self.terrain, voxels);
-                })
-            },
+            || dispatch!(workers.level, _ => self.stacks.build(pyramid, &self.terrain, voxels)),
             || {
                 shape::describe(workers, pyramid, &pyramid.fine, doubtful_voxels, shapes);
                 grain::describe(

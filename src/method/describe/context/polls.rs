@@ -14,7 +14,9 @@ use std::marker::PhantomData;
 pub type Votes = [f32; 8];
 
 /// Votes below head height, and above it.
-pub type Bands = [Votes; 2];
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub struct Bands(pub [Votes; 2]);
 
 /// A column that holds open voxels, counted from 1. The first entry stands for all other columns.
 pub struct Polled<L>(PhantomData<L>);
@@ -106,19 +108,19 @@ impl Polls {
         for (voxel, votes) in stacks.voxels.iter().zip(votes) {
             let column = &mut own[addresses[voxel.stack.index()].fine.index()];
             add(
-                &mut column[usize::from(voxel.is_overhead)],
+                &mut column.0[usize::from(voxel.is_overhead)],
                 f32x8::load_array_ref(simd, votes) * voxel.weight,
             );
         }
         let (wide, far) = (self.medium.clear(medium), self.coarse.clear(coarse));
         for address in addresses {
-            let votes = f32x16::from_slice(simd, own[address.fine.index()].as_flattened());
+            let votes = f32x16::from_slice(simd, own[address.fine.index()].0.as_flattened());
             for sums in [
                 &mut wide[address.medium.index()],
                 &mut far[address.coarse.index()],
             ] {
-                (f32x16::from_slice(simd, sums.as_flattened()) + votes)
-                    .store_slice(sums.as_flattened_mut());
+                (f32x16::from_slice(simd, sums.0.as_flattened()) + votes)
+                    .store_slice(sums.0.as_flattened_mut());
             }
         }
         self.fine.spread(simd, &pyramid.fine, fine);
@@ -162,9 +164,10 @@ impl<L: Level> Poll<L> {
             let (column, around) = (self.columns[asked.index() - 1], &mut around[asked]);
             let mut sum = f32x16::splat(simd, 0.0);
             for column in grid.near(column) {
-                sum += f32x16::from_slice(simd, own[polled[column.index()].index()].as_flattened());
+                sum +=
+                    f32x16::from_slice(simd, own[polled[column.index()].index()].0.as_flattened());
             }
-            sum.store_slice(around.as_flattened_mut());
+            sum.store_slice(around.0.as_flattened_mut());
         }
     }
 }

@@ -160,12 +160,13 @@ impl Stacks {
         let mut count = 0;
         for own in standing {
             let [x, y] = footprints[own.index()].place;
+            let reach = REACH * pyramid.lens.spacing(self.stacks[own].bearing.range);
             // The four neighbors with smaller keys; the other four link to this one.
             for column in &pyramid.fine.near(self.stacks[own].fine)[1..5] {
                 let other = Id::new(stacks[column.index()].index().min(own.index()));
                 let [other_x, other_y] = footprints[other.index()].place;
                 let is_near =
-                    (other_x - x) * (other_x - x) + (other_y - y) * (other_y - y) < REACH * REACH;
+                    (other_x - x) * (other_x - x) + (other_y - y) * (other_y - y) < reach * reach;
                 links[count] = [own, other];
                 count += usize::from((other != own) & is_near);
             }

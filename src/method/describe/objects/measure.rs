@@ -141,6 +141,8 @@ impl Candidates {
         let blob = context.objects.of(members[0]);
         (it.share_of_blob, it.blob_length, it.blob_top) =
             (count / blob.stacks, blob.length, blob.top);
+        // As many as there would be without the lens.
+        it.stacks *= pyramid.lens.spacing(it.range).powi(2);
         it.openness = context.open.openness;
         it
     }

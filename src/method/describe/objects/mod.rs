@@ -21,6 +21,7 @@ use crate::method::workers::Workers;
 use fearless_simd::dispatch;
 use images::Points;
 use measure::Measures;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// In meters above the ground: nothing higher is part of an object.
@@ -156,16 +157,14 @@ impl Post {
     #[inline(always)]
     fn add(&mut self, index: u32, stacked: &Stacked, height: f32, count: f32, votes: &Votes) {
         const HIP_HEIGHT: f32 = 0.9;
-        if self.voxels.is_empty() {
-            self.voxels = index..index;
-        }
+        self.voxels =
+            select_unpredictable(self.voxels.is_empty(), index..index, self.voxels.clone());
         // The upper part of a truck's box looks like a wall.
-        let goes_on = || {
-            self.votes.vehicle > 0.5 * self.votes.all
-                && height < self.top + 0.5
-                && votes.building > 0.3
-        };
-        if height <= HEAD_HEIGHT || (votes.vehicle > 0.3 || goes_on()) && self.voxels.end == index {
+        let goes_on = (self.votes.vehicle > 0.5 * self.votes.all)
+            & (height < self.top + 0.5)
+            & (votes.building > 0.3);
+        if (height <= HEAD_HEIGHT) | ((votes.vehicle > 0.3) | goes_on) & (self.voxels.end == index)
+        {
             (self.voxels.end, self.top) = (index + 1, height);
             self.votes.add(
                 votes,

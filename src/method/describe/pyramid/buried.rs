@@ -4,9 +4,11 @@
 //! A pit, a ditch and a slope beyond a crest lie low too. But their rays pass over all nearer ground,
 //! and most rays in their direction do not end on it.
 
-use super::grid::{Center, Fine, Grid, turn};
+use super::cell::{Center, Fine, turn};
+use super::grid::Grid;
 use super::moments::lane;
-use crate::method::simd::refill;
+use crate::method::ids::select;
+use crate::method::simd::{bin, most, refill};
 use nalgebra::{Matrix3, Vector3};
 
 const SECTORS: usize = 128;
@@ -24,19 +26,34 @@ const WET: f32 = 0.005;
 /// A voxel as the sensor sees it.
 #[derive(Clone, Copy, Default)]
 struct View {
-    ring: u8,
-    sector: u8,
-    band: u8,
+    /// The ring, the sector and the band, in a byte each.
+    bins: u32,
+    range: f32,
     slope: f32,
     /// Above the floor.
     rise: f32,
 }
 
 impl View {
+    #[inline(always)]
+    fn ring(&self) -> usize {
+        self.bins as usize % RINGS
+    }
+
+    #[inline(always)]
+    fn sector(&self) -> usize {
+        (self.bins >> 8) as usize % SECTORS
+    }
+
+    #[inline(always)]
+    fn band(&self) -> usize {
+        (self.bins >> 16) as usize % BANDS
+    }
+
     /// Its own and the two beside it.
     #[inline(always)]
     fn sectors(&self) -> impl Iterator<Item = usize> {
-        let own = usize::from(self.sector);
+        let own = self.sector();
         (own + SECTORS - 1..=own + SECTORS + 1).map(|sector| sector % SECTORS)
     }
 }
@@ -108,17 +125,14 @@ impl Buried {
         let ground = self.survey(grid);
         let voxels = || (0..).zip(self.views.iter().zip(&*grid.centers));
         let (mut found, mut points) = (Vec::new(), 0.0);
-        for (voxel, (_, center)) in
-            voxels().filter(|(_, (view, center))| self.is_sure(view, center))
-        {
+        for (voxel, (_, center)) in voxels().filter(|(_, (view, _))| self.is_sure(view)) {
             found.push(voxel);
             points += center.count;
         }
         self.is_wet = points > WET * ground;
         if self.is_wet {
-            let likely = voxels().filter(|(_, (view, center))| {
-                self.is_likely(view, center) || self.is_sure(view, center)
-            });
+            let likely = voxels()
+                .filter(|(_, (view, center))| self.is_likely(view, center) || self.is_sure(view));
             found = likely.map(|(voxel, _)| voxel).collect();
         }
         self.voxels = found;
@@ -126,8 +140,8 @@ impl Buried {
 
     /// Its ray passes through plain ground, on which most rays in that direction end.
     #[inline(always)]
-    fn is_sure(&self, view: &View, center: &Center) -> bool {
-        view.rise < -DEPTH && self.pierced_sectors(view, center) == 3 && {
+    fn is_sure(&self, view: &View) -> bool {
+        view.rise < -DEPTH && self.pierced_sectors(view) == 3 && {
             let rays = self.rays_around(view, 3);
             rays.ground > (3.0 * rays.low).max(0.6 * rays.all)
         }
@@ -141,11 +155,11 @@ impl Buried {
         let (rays, above) = (self.rays_around(view, 3), self.rays_around(view, 1));
         let is_under_flat = rays.flat > (0.08 * center.count).min(0.3) * rays.all
             && center.z < rays.heights / rays.flat - DEPTH
-            && center.range() * above.flat > above.ranges;
+            && view.range * above.flat > above.ranges;
         let is_steep_and_deep = view.slope < -0.12
             && view.rise < -DEPTH
             && rays.all > 1.6 * rays.low
-            && (view.rise < -3.0 * DEPTH || self.pierced_sectors(view, center) > 0);
+            && (view.rise < -3.0 * DEPTH || self.pierced_sectors(view) > 0);
         // At the foot of a wall, most rays in its direction end on that.
         let is_stray = center.count == 1.0 && view.rise < -DEPTH && rays.all > 6.0 * rays.low;
         is_under_flat || is_steep_and_deep || is_stray
@@ -153,10 +167,9 @@ impl Buried {
 
     /// Ground must be seen on both sides of the ray, or it may just have passed under a table.
     #[inline(always)]
-    fn pierced_sectors(&self, view: &View, center: &Center) -> usize {
+    fn pierced_sectors(&self, view: &View) -> usize {
         let is_pierced = |&sector: &usize| {
-            (self.horizons[usize::from(view.ring)][sector] - view.slope) * center.range()
-                > RAY_DEPTH
+            (self.horizons[view.ring()][sector] - view.slope) * view.range > RAY_DEPTH
                 && view.slope > self.steepest[sector] - 0.04
         };
         view.sectors().filter(is_pierced).count()
@@ -165,7 +178,7 @@ impl Buried {
     /// In this many bands, from the one above its own.
     #[inline(always)]
     fn rays_around(&self, view: &View, bands: usize) -> Rays {
-        let bands = self.rays[usize::from(view.band)..][..bands].iter();
+        let bands = self.rays[view.band()..][..bands].iter();
         bands
             .map(|band| view.sectors().map(|sector| band[sector]).sum())
             .sum()
@@ -173,14 +186,14 @@ impl Buried {
 
     #[inline(always)]
     fn look(&mut self, centers: &[Center], floor: Vector3<f32>) {
-        let bin = |value: f32, bins: usize| value.min((bins - 1) as f32) as u8;
         self.views.resize(centers.len(), View::default());
         for (view, center) in self.views.iter_mut().zip(centers) {
             let (Center { x, y, z, .. }, range) = (*center, center.range() + 1e-3);
             *view = View {
-                ring: bin(range / RING_WIDTH, RINGS),
-                sector: bin(turn(x, y) * (SECTORS / 4) as f32, SECTORS),
-                band: bin((-z / range).max(0.0).sqrt() * BANDS as f32, BANDS),
+                bins: bin(range / RING_WIDTH, RINGS)
+                    | bin(turn(x, y) * (SECTORS / 4) as f32, SECTORS) << 8
+                    | bin(most(0.0, -z / range).sqrt() * BANDS as f32, BANDS) << 16,
+                range: center.range(),
                 slope: z / range,
                 rise: z - (floor.x * x + floor.y * y + floor.z),
             };
@@ -201,19 +214,20 @@ impl Buried {
             grid.centers.as_slice(),
             grid.moments.as_slice(),
         );
-        let mut points = 0.0;
-        for (voxel, view) in self.views.iter().enumerate() {
-            let (ring, sector) = (usize::from(view.ring), usize::from(view.sector) % SECTORS);
-            let (count, rays) = (
-                centers[voxel].count,
-                &mut self.rays[usize::from(view.band) + 1][sector],
-            );
-            rays.all += count;
-            rays.low += count * f32::from(view.rise < -DEPTH);
-            let (Center { z, .. }, range) = (centers[voxel], centers[voxel].range());
-            if count < 2.0 || view.rise.abs() > 0.3 + 0.07 * range {
-                continue;
-            }
+        for (view, center) in self.views.iter().zip(centers) {
+            let rays = &mut self.rays[view.band() + 1][view.sector()];
+            rays.all += center.count;
+            rays.low += center.count * f32::from(view.rise < -DEPTH);
+        }
+        let (mut near_floor, mut points) = (Vec::new(), 0.0);
+        select::<Fine>(&mut near_floor, centers.len(), |voxel| {
+            let view = &self.views[voxel.index()];
+            (centers[voxel.index()].count >= 2.0) & (view.rise.abs() <= 0.3 + 0.07 * view.range)
+        });
+        for voxel in near_floor.into_iter().map(|voxel| voxel.index()) {
+            let (view, Center { z, count, .. }) = (&self.views[voxel], centers[voxel]);
+            let (ring, sector, range) = (view.ring(), view.sector(), view.range);
+            let rays = &mut self.rays[view.band() + 1][sector];
             let (sums, next) = (&moments[voxel].0, (voxel + 1).min(keys.len() - 1));
             let variance = (sums[lane::ZZ] - sums[lane::Z] * sums[lane::Z] / count) / count;
             let is_covered = (keys[next] - keys[voxel] <= 5) & (centers[next].z - z > 0.1);

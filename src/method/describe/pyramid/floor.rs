@@ -3,7 +3,8 @@
 //! A sparse lidar sees far ground, a ceiling and a low box as lone arcs, with nothing beside them
 //! to compare. Their height above this plane tells them apart, however high the sensor is mounted.
 
-use super::grid::{Center, Coarse, Grid};
+use super::cell::{Center, Coarse};
+use super::grid::Grid;
 use nalgebra::{Matrix3, Vector3};
 
 /// Each round trusts the columns within about this many meters of the plane before it.

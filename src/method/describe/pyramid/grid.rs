@@ -1,76 +1,29 @@
 //! The occupied cells of one scale, sorted into vertical columns.
 
+use super::cell::{Center, Fine, Level};
 use super::key::Key;
-use super::moments::{Moments, STEPS, lane};
+use super::lens::Lens;
+use super::moments::Moments;
 use crate::method::ids::{Id, Per};
-use crate::method::simd::refill;
+use crate::method::simd::{LANES, refill, store_some};
+use fearless_simd::Simd;
 use std::marker::PhantomData;
 use std::ops::{Range, RangeInclusive};
 
-/// A size of cell. Each doubles the one before.
-pub trait Level: Default + Send + Sync + 'static {
-    const LEVEL: u32;
-    /// Its width in voxels.
-    const SIZE: f32 = (1 << Self::LEVEL) as f32;
-}
-
-/// A cell of the finest grid, also called a voxel.
-#[derive(Default)]
-pub struct Fine;
-#[derive(Clone, Debug, Default)]
-pub struct Medium;
-#[derive(Default)]
-pub struct Coarse;
-
-impl Level for Fine {
-    const LEVEL: u32 = 0;
-}
-
-impl Level for Medium {
-    const LEVEL: u32 = 1;
-}
-
-impl Level for Coarse {
-    const LEVEL: u32 = 2;
-}
-
 /// A column of cells of one size.
 pub struct ColumnOf<L>(PhantomData<L>);
-
-/// The mean of a cell's points in meters, and their number.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(16))]
-pub struct Center {
-    pub x: f32,
-    pub y: f32,
-    pub z: f32,
-    pub count: f32,
-}
-
-impl Center {
-    #[inline(always)]
-    pub fn place(&self) -> [f32; 3] {
-        [self.x, self.y, self.z]
-    }
-
-    /// The horizontal distance from the sensor.
-    #[inline(always)]
-    pub fn range(&self) -> f32 {
-        (self.x * self.x + self.y * self.y).sqrt()
-    }
-}
-
-/// Grows with a place's bearing, as atan2 does but from 0 to 4.
-#[inline(always)]
-pub fn turn(x: f32, y: f32) -> f32 {
-    (1.0 - x / (x.abs() + y.abs() + 1e-6)).copysign(y) + 2.0
-}
 
 /// Rings of neighboring columns: ring r holds those whose distance rounds to r columns.
 pub const RINGS: usize = 4;
 pub const RING_ENDS: [usize; RINGS] = [1, 9, 21, 37];
 /// A column and the eight that touch it.
 pub const NEAR: usize = RING_ENDS[1];
+
+/// The ring of the column that is this many along x and y from another, if it is under [`RINGS`].
+pub const fn ring_of(dx: isize, dy: isize) -> usize {
+    let twice = (4 * (dx * dx + dy * dy) as usize).isqrt();
+    twice.div_ceil(2)
+}
 
 /// Empty places around the map, so that every column has all its rings.
 const MARGIN: u32 = RINGS as u32 - 1;
@@ -110,6 +63,7 @@ const EMPTY: Column = Column {
 pub struct Grid<L> {
     /// That of the finest grid, in meters.
     pub voxel_width: f32,
+    pub lens: Lens,
     pub keys: Per<L, u32>,
     pub moments: Per<L, Moments>,
     pub centers: Per<L, Center>,
@@ -137,28 +91,17 @@ impl<L: Level> Grid<L> {
         self.map_columns();
     }
 
+    /// Derives the centers from `keys` and `moments`.
     #[inline(always)]
-    pub fn locate_centers(&mut self, voxel_width: f32) {
-        self.voxel_width = voxel_width;
-        let step = voxel_width / STEPS as f32;
-        let spans = [
-            Key::COLUMNS * STEPS,
-            Key::COLUMNS * STEPS,
-            Key::LAYERS * STEPS / 2,
-            0,
-        ];
-        let origin = spans.map(|span| 0.5 - (span / 2) as f32);
+    pub fn locate_centers<S: Simd>(&mut self, simd: S, voxel_width: f32, lens: Lens) {
+        (self.voxel_width, self.lens) = (voxel_width, lens);
         self.centers.resize(self.keys.len(), Center::default());
-        for ((center, &key), Moments(sums)) in
-            self.centers.iter_mut().zip(&*self.keys).zip(&*self.moments)
-        {
-            let [x, y, z] = Key::split(key)
-                .map(|index| (index >> (Coarse::LEVEL - L::LEVEL)) as i32 * 4 * STEPS as i32);
-            let corner = [x, y, z / 2, 0];
-            let count = sums[lane::COUNT];
-            let [x, y, z, _] =
-                std::array::from_fn(|i| (corner[i] as f32 + origin[i] + sums[i] / count) * step);
-            *center = Center { x, y, z, count };
+        let cells = self.keys.chunks(LANES).zip(self.moments.chunks(LANES));
+        for (centers, (keys, moments)) in self.centers.chunks_mut(LANES).zip(cells) {
+            store_some(
+                centers,
+                Center::of::<S, L>(simd, keys, moments, voxel_width, lens),
+            );
         }
     }
 
@@ -243,7 +186,7 @@ impl<L: Level> Grid<L> {
         let mut steps: Vec<_> = span()
             .flat_map(|dx| span().map(move |dy| (dx, dy)))
             .collect();
-        steps.sort_by_key(|(dx, dy)| ((dx * dx + dy * dy) as f32).sqrt().round() as u32);
+        steps.sort_by_key(|&(dx, dy)| ring_of(dx, dy));
         self.steps = steps
             .iter()
             .map(|(dx, dy)| dx * stride as isize + dy)
@@ -316,7 +259,8 @@ impl<L: Level> Grid<L> {
 impl Grid<Fine> {
     /// The voxel nearest to a point, among those within one column and three layers of it.
     pub fn nearest(&self, point: [f32; 3]) -> Option<&Center> {
-        let [x, y, z] = point.map(|meters| meters / self.voxel_width);
+        let [x, y, z] = <[f32; 3]>::from(self.lens.shrink(point.into()))
+            .map(|meters| meters / self.voxel_width);
         let index = |steps: f32, span: u32| (steps + (span / 2) as f32) as u32;
         let [x, y] =
             [0, 1].map(|axis| index([x, y][axis], Key::COLUMNS).wrapping_sub(self.corner[axis]));

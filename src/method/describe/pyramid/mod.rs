@@ -1,11 +1,13 @@
 //! A scan as three nested voxel grids. Each cell is half as high as it is wide.
 
 mod buried;
+mod cell;
 pub mod floor;
 pub mod grid;
 pub mod group;
 pub mod image;
 pub mod key;
+pub mod lens;
 pub mod moments;
 pub mod patch;
 
@@ -15,18 +17,22 @@ use crate::method::simd::{LANES, most, refill};
 use crate::method::workers::Workers;
 use buried::Buried;
 use bytemuck::TransparentWrapper;
+pub use cell::{Center, Coarse, Fine, Level, Medium, turn};
 use fearless_simd::dispatch;
 use floor::Floor;
-pub use grid::{Center, Coarse, ColumnOf, Fine, Grid, Level, Medium, turn};
+pub use grid::{ColumnOf, Grid};
 use group::Grouper;
 use image::RangeImage;
 use key::{Key, OUTSIDE};
+use lens::Lens;
 use moments::Moments;
 
 const SKY_STEPS: usize = 128;
 
 #[derive(Default)]
 pub struct Pyramid {
+    /// Set before it is built.
+    pub lens: Lens,
     pub fine: Grid<Fine>,
     pub medium: Grid<Medium>,
     pub coarse: Grid<Coarse>,
@@ -58,7 +64,7 @@ impl Pyramid {
     /// Builds the grids on the voxels that [`voxelize`](Self::voxelize) has found.
     pub fn stack(&mut self, workers: &Workers, voxel_width: f32, drops_buried: bool) {
         self.sum_moments(workers);
-        dispatch!(workers.level, _ => self.fine.locate_centers(voxel_width));
+        dispatch!(workers.level, simd => self.fine.locate_centers(simd, voxel_width, self.lens));
         if drops_buried {
             dispatch!(workers.level, _ => self.buried.find(&self.fine));
             self.drop_buried();
@@ -67,19 +73,22 @@ impl Pyramid {
             fine,
             medium,
             coarse,
+            medium_of,
+            coarse_of,
             grouper,
+            floor,
             ..
         } = self;
-        merge(workers, grouper, fine, &mut self.medium_of, medium);
-        workers.join(
-            || dispatch!(workers.level, _ => fine.index()),
-            || {
-                merge(workers, grouper, medium, &mut self.coarse_of, coarse);
-                dispatch!(workers.level, _ => {
-                    medium.locate_centers(voxel_width);
-                    medium.index();
-                    coarse.locate_centers(voxel_width);
-                    coarse.index();
+        climb(
+            workers,
+            grouper,
+            fine,
+            medium_of,
+            medium,
+            |grouper, medium| {
+                climb(workers, grouper, medium, coarse_of, coarse, |_, coarse| {
+                    dispatch!(workers.level, _ => coarse.index());
+                    floor.fit(coarse);
                 })
             },
         );
@@ -96,6 +105,7 @@ impl Pyramid {
         grades: bool,
     ) -> usize {
         const BATCHES: usize = 1024;
+        let lens = self.lens;
         self.has_intensity = use_intensity;
         let typical = self.has_intensity.then(|| typical_intensity(scan));
         let (padded, packed) = (scan.len().next_multiple_of(LANES), &mut self.packed);
@@ -110,7 +120,7 @@ impl Pyramid {
             .zip(packed.as_chunks_mut().0.chunks_mut(BATCHES));
         workers.each(jobs.enumerate(), |(job, (keys, packed))| {
             let first = job * BATCHES * LANES;
-            dispatch!(workers.level, simd => moments::locate(simd, scan, first, voxel_width, typical, keys, packed));
+            dispatch!(workers.level, simd => moments::locate(simd, scan, first, (voxel_width, lens), typical, keys, packed));
         });
 
         workers.join(
@@ -175,7 +185,6 @@ impl Pyramid {
 
     #[inline(always)]
     fn survey(&mut self) {
-        self.floor.fit(&self.coarse);
         self.totals = Moments::default();
         for Moments(sums) in &*self.coarse.moments {
             (self.totals.0.iter_mut().zip(sums)).for_each(|(total, sum)| *total += sum);
@@ -199,20 +208,37 @@ impl Pyramid {
     }
 }
 
-/// Fills `grid` with the cells, twice as large, that hold those of `children`.
-fn merge<C, P>(
+/// Indexes `children`. Meanwhile fills `grid` with the cells, twice as large, that hold theirs, and
+/// goes on with that.
+fn climb<C: Level, P: Level>(
     workers: &Workers,
     grouper: &mut Grouper,
-    children: &Grid<C>,
+    children: &mut Grid<C>,
     parents: &mut Per<C, Id<P>>,
     grid: &mut Grid<P>,
+    go_on: impl FnOnce(&mut Grouper, &mut Grid<P>) + Send,
 ) {
     parents.clear();
     parents.extend(children.keys.iter().map(|&key| Id::wrap(Key::parent(key))));
     let parents = Id::peel_slice_mut(parents);
-    dispatch!(workers.level, simd => grouper.group(simd, parents, &mut grid.keys));
-    refill(&mut grid.moments, grid.keys.len(), Moments::default());
-    dispatch!(workers.level, simd => moments::merge(simd, parents, &children.moments, &mut grid.moments));
+    let (sums, voxel_width, lens) = (
+        std::mem::take(&mut children.moments),
+        children.voxel_width,
+        children.lens,
+    );
+    workers.join(
+        || {
+            dispatch!(workers.level, simd => {
+                grouper.group(simd, parents, &mut grid.keys);
+                refill(&mut grid.moments, grid.keys.len(), Moments::default());
+                moments::merge(simd, parents, &sums, &mut grid.moments);
+                grid.locate_centers(simd, voxel_width, lens);
+            });
+            go_on(grouper, grid)
+        },
+        || dispatch!(workers.level, _ => children.index()),
+    );
+    children.moments = sums;
 }
 
 #[inline(always)]

@@ -4,10 +4,11 @@
 //! corner of the coarsest cell, so a coarser cell's sums are just those of its children added up.
 
 use super::key::{Key, OUTSIDE};
+use super::lens::Lens;
 use crate::method::scan::Scan;
 use crate::method::simd::{LANES, load_padded};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i16x32, i32x16, u32x16};
+use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, u32x16};
 
 /// Coordinates are rounded to this many steps per voxel width; a layer has half as many.
 pub const STEPS: u32 = 32;
@@ -32,6 +33,14 @@ pub mod lane {
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Moments(pub [f32; LANES]);
+
+impl Moments {
+    /// The sums in four lanes, from `first` on.
+    #[inline(always)]
+    pub fn four(&self, first: usize) -> [f32; 4] {
+        std::array::from_fn(|lane| self.0[first + lane])
+    }
+}
 
 /// A point is packed into one word, of fields at these bits: x, y, z, intensity, and a flag for each grade.
 const X: u32 = 0;
@@ -104,7 +113,7 @@ pub fn locate<S: Simd>(
     simd: S,
     scan: &Scan,
     first: usize,
-    voxel_width: f32,
+    (voxel_width, lens): (f32, Lens),
     typical_intensity: Option<f32>,
     keys: &mut [[u32; LANES]],
     packed: &mut [[u32; LANES]],
@@ -112,24 +121,13 @@ pub fn locate<S: Simd>(
     let steps_per_meter = STEPS as f32 / voxel_width;
     for (batch, (keys, packed)) in keys.iter_mut().zip(packed).enumerate() {
         let start = first + batch * LANES;
-        let (x, x_fits) = steps(
-            simd,
-            &scan.x[start..],
-            steps_per_meter,
-            Key::COLUMNS * STEPS,
-        );
-        let (y, y_fits) = steps(
-            simd,
-            &scan.y[start..],
-            steps_per_meter,
-            Key::COLUMNS * STEPS,
-        );
-        let (z, z_fits) = steps(
-            simd,
-            &scan.z[start..],
-            steps_per_meter,
-            Key::LAYERS * STEPS / 2,
-        );
+        let x = load_padded(simd, &scan.x[start..], f32::NAN);
+        let y = load_padded(simd, &scan.y[start..], f32::NAN);
+        let z = load_padded(simd, &scan.z[start..], f32::NAN);
+        let factors = lens.shrinking((x * x + y * y).sqrt());
+        let (x, x_fits) = steps(x * steps_per_meter, factors, Key::COLUMNS * STEPS);
+        let (y, y_fits) = steps(y * steps_per_meter, factors, Key::COLUMNS * STEPS);
+        let (z, z_fits) = steps(z * steps_per_meter, factors, Key::LAYERS * STEPS / 2);
         let key = (x >> 5) << Key::X_SHIFT | (y >> 5) << Key::Y_SHIFT | z >> 4;
         (x_fits & y_fits & z_fits)
             .select(key, u32x16::splat(simd, OUTSIDE))
@@ -145,17 +143,13 @@ pub fn locate<S: Simd>(
     }
 }
 
-/// Coordinates in steps from the low edge of a span centered on 0, and whether they are within it.
+/// Shrinks coordinates in steps, and counts them from the low edge of a span centered on 0. Also
+/// says whether they were within that.
 #[inline(always)]
-fn steps<S: Simd>(
-    simd: S,
-    meters: &[f32],
-    steps_per_meter: f32,
-    span: u32,
-) -> (u32x16<S>, fearless_simd::mask32x16<S>) {
-    let steps = (load_padded(simd, meters, f32::NAN) * steps_per_meter).floor();
-    let fits = steps.abs().simd_lt((span / 2 - STEPS) as f32);
-    (steps.to_int::<i32x16<S>>().cast_unsigned() + span / 2, fits)
+fn steps<S: Simd>(steps: f32x16<S>, factors: f32x16<S>, span: u32) -> (u32x16<S>, mask32x16<S>) {
+    let fits = steps.floor().abs().simd_lt((span / 2 - STEPS) as f32);
+    let shrunk = (steps * factors).floor().to_int::<i32x16<S>>();
+    (shrunk.cast_unsigned() + span / 2, fits)
 }
 
 /// What a packed point adds to each lane.

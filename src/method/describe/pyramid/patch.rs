@@ -47,6 +47,10 @@ impl Patch {
         let firsts = Vector3::new(sums[lane::X], sums[lane::Y], sums[lane::Z]);
         let scatter = Matrix3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz)
             - firsts * (firsts / center.count).transpose();
+        let scatter = match grid.lens.magnification(center.place().into()) {
+            Some(magnification) => magnification * scatter * magnification.transpose(),
+            None => scatter,
+        };
         let (offset, step) = (
             Vector3::from(center.place()) - self.origin,
             grid.voxel_width / STEPS as f32,

@@ -39,7 +39,8 @@ fn for_each_context(check: impl Fn(&Pyramid, &Per<Medium, f32>, &Context)) {
                 .map(|_| std::array::from_fn(&mut vote))
                 .collect();
         }
-        context.survey(workers, pyramid, &is_ground);
+        context.terrain.estimate(pyramid, &is_ground);
+        context.survey(workers, pyramid);
         let all: Vec<_> = context.open.doubtful.ids().collect();
         context.tally(workers, pyramid, &all);
         check(pyramid, &is_ground, &context);
@@ -267,7 +268,7 @@ fn each_tally_is_a_sum_over_all_open_voxels() {
                         .count
                         .min(4.0);
                     if let Some(band) = band(voxel) {
-                        (0..8).for_each(|lane| sums[band][lane] += weight * votes[lane]);
+                        (0..8).for_each(|lane| sums.0[band][lane] += weight * votes[lane]);
                     }
                 }
                 sums
@@ -294,16 +295,20 @@ fn each_tally_is_a_sum_over_all_open_voxels() {
                 ("coarse", tally.coarse.around[at.coarse], within(2, 1)),
                 (
                     "object",
-                    [tally.objects[context.objects.blob_of[id]], none],
+                    Bands([tally.objects[context.objects.blob_of[id]], none]),
                     in_blob(&context.objects),
                 ),
                 (
                     "part",
-                    [tally.parts[context.parts.blob_of[id]], none],
+                    Bands([tally.parts[context.parts.blob_of[id]], none]),
                     in_blob(&context.parts),
                 ),
             ] {
-                let pairs = actual.as_flattened().iter().zip(expected.as_flattened());
+                let pairs = actual
+                    .0
+                    .as_flattened()
+                    .iter()
+                    .zip(expected.0.as_flattened());
                 pairs.for_each(|(&actual, &expected)| assert_near(what, actual, expected));
             }
         }

@@ -3,6 +3,7 @@
 mod context;
 mod footing;
 mod grain;
+mod lens;
 mod pyramid;
 mod shape;
 

@@ -1,5 +1,6 @@
 //! The fine passes: the voxels in doubt, by their shape and their context.
 
+use super::coarse::CoarsePass;
 use super::company::Company;
 use super::pass::{Classifier, Subjects};
 use super::{OWN_LANES, Tuning};
@@ -7,7 +8,8 @@ use crate::method::classify::GROUP;
 use crate::method::describe::blocks::CellShapes;
 use crate::method::describe::context::Context;
 use crate::method::describe::context::open::Doubtful;
-use crate::method::describe::pyramid::{Fine, Medium, Pyramid};
+use crate::method::describe::context::polls::Tally;
+use crate::method::describe::pyramid::{Fine, Pyramid};
 use crate::method::ids::{Id, Per, select};
 use crate::method::passes::belief::Belief;
 use crate::method::workers::Workers;
@@ -22,16 +24,37 @@ pub struct FinePass {
 }
 
 impl FinePass {
-    /// Finds the voxels that are not plain ground, and those of them that are in doubt.
+    /// Surveys the voxels that the coarse pass has left open.
     pub fn open(
         &mut self,
         workers: &Workers,
         pyramid: &Pyramid,
         tuning: &Tuning,
-        CellShapes {
-            footing, grains, ..
-        }: &CellShapes,
-        is_ground: &Per<Medium, f32>,
+        coarse: &CoarsePass,
+        belief: &Belief,
+    ) {
+        let mut terrain = std::mem::take(&mut self.context.terrain);
+        workers.join(
+            || self.select(workers, pyramid, tuning, coarse, belief),
+            || dispatch!(workers.level, _ => terrain.estimate(pyramid, &coarse.is_ground)),
+        );
+        self.context.terrain = terrain;
+        self.context.survey(workers, pyramid);
+    }
+
+    /// Finds the voxels that are not plain ground, and those of them that are in doubt.
+    fn select(
+        &mut self,
+        workers: &Workers,
+        pyramid: &Pyramid,
+        tuning: &Tuning,
+        CoarsePass {
+            shapes: CellShapes {
+                footing, grains, ..
+            },
+            is_ground,
+            ..
+        }: &CoarsePass,
         belief: &Belief,
     ) {
         let (open, voxels) = (&mut self.context.open, &pyramid.fine.centers);
@@ -72,21 +95,13 @@ impl FinePass {
     ) {
         let Context { open, tallies, .. } = &mut self.context;
         let (takes_all, doubt) = (doubt <= 0.0, doubt * haste(pyramid, tuning));
-        dispatch!(workers.level, _ => select(&mut self.chosen, open.doubtful.len(), #[inline(always)] |id| {
-            takes_all || expected_mistakes(pyramid, belief, open.doubtful_voxels[id]) >= doubt
-        }));
-
-        let lanes = &tuning.votes_as[..belief.groups * GROUP];
         tallies.resize_with(tuning.tallies(belief.groups), Default::default);
-        for (group, tally) in tallies.iter_mut().enumerate() {
-            let voxels = open.voxels.iter();
-            tally.voxels.clear();
-            if lanes == &OWN_LANES[..lanes.len()] {
-                (tally.voxels).extend(voxels.map(|&voxel| belief.groups_of(voxel)[group]));
-            } else {
-                (tally.voxels).extend(voxels.map(|&voxel| votes(belief.of(voxel), lanes, group)));
-            }
-        }
+        workers.join(
+            || dispatch!(workers.level, _ => select(&mut self.chosen, open.doubtful.len(), #[inline(always)] |id| {
+                takes_all || expected_mistakes(pyramid, belief, open.doubtful_voxels[id]) >= doubt
+            })),
+            || cast_votes(belief, &open.voxels, tuning, tallies),
+        );
         self.context.tally(workers, pyramid, &self.chosen);
     }
 
@@ -124,6 +139,19 @@ impl FinePass {
     fn chosen_voxels(&self) -> impl Iterator<Item = (Id<Fine>, usize)> + Clone {
         let voxels = &self.context.open.doubtful_voxels;
         self.chosen.iter().map(|&id| voxels[id]).zip(0..)
+    }
+}
+
+fn cast_votes(belief: &Belief, voxels: &[Id<Fine>], tuning: &Tuning, tallies: &mut [Tally]) {
+    let lanes = &tuning.votes_as[..belief.groups * GROUP];
+    for (group, tally) in tallies.iter_mut().enumerate() {
+        let voxels = voxels.iter();
+        tally.voxels.clear();
+        if lanes == &OWN_LANES[..lanes.len()] {
+            (tally.voxels).extend(voxels.map(|&voxel| belief.groups_of(voxel)[group]));
+        } else {
+            (tally.voxels).extend(voxels.map(|&voxel| votes(belief.of(voxel), lanes, group)));
+        }
     }
 }
 

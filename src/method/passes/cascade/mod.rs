@@ -13,7 +13,9 @@ use super::belief::{Belief, Site};
 use super::outputs::Outputs;
 use crate::method::classes::Classes;
 use crate::method::classify::GROUP;
+use crate::method::describe::context::Context;
 use crate::method::describe::context::open::Doubtful;
+use crate::method::describe::footing::Footing;
 use crate::method::describe::objects::Candidate;
 use crate::method::describe::pyramid::{Medium, Pyramid};
 use crate::method::describe::specks::Speck;
@@ -72,31 +74,26 @@ impl Cascade {
             objects,
             ..
         } = workspace;
-        let ground = self.outputs.ground(classes);
-        if !self.refinements.is_empty() {
-            match self.tuning.judges_by_footing {
-                true => veto::ceilings(pyramid, &coarse.shapes.footing, ground, belief),
-                false => veto::overhangs(pyramid, ground, belief),
-            }
-            veto::bumps(&fine.context.open, ground, belief);
-            if self.tuning.judges_by_footing {
-                veto::plateaus(pyramid, &fine.context, ground, belief);
-            }
-            stopwatch.lap("context");
+        let (shapes, context) = (&coarse.shapes, &fine.context);
+        let noise = (self.specks.as_ref().zip(classes.noise()))
+            .filter(|_| shapes.footing.openness > specks::MIN_OPENNESS);
+        workers.join(
+            || self.veto(classes, pyramid, &shapes.footing, context, belief),
+            || {
+                if let Some((classifier, _)) = noise {
+                    specks.classify(workers, pyramid, &shapes.medium, classifier);
+                }
+            },
+        );
+        if let Some((_, label)) = noise {
+            specks.rule(label, belief);
         }
-        let noise = classes
-            .noise()
-            .filter(|_| coarse.shapes.footing.openness > specks::MIN_OPENNESS);
-        if let (Some(classifier), Some(noise)) = (&self.specks, noise) {
-            specks.specks.find(workers, pyramid, &coarse.shapes.medium);
-            specks.classify(workers, pyramid, classifier, noise, belief);
-            stopwatch.lap("noise");
-        }
+        stopwatch.lap("vetoes and noise");
         if let Some(classifier) = &self.objects {
-            objects.propose(workers, classes, scan, pyramid, &fine.context, belief);
-            objects.classify(workers, classes, pyramid, &fine.context, classifier, belief);
+            objects.propose(workers, classes, scan, pyramid, context, belief);
+            objects.classify(workers, classes, pyramid, context, classifier, belief);
         }
-        objects::number_blobs(&fine.context, belief);
+        objects::number_blobs(context, belief);
         stopwatch.lap("objects");
     }
 
@@ -116,28 +113,43 @@ impl Cascade {
             ..
         } = workspace;
         let (tuning, ground) = (&self.tuning, self.outputs.ground(classes));
-        self.begin(pyramid, belief);
-
-        coarse.describe(workers, pyramid);
+        workers.join(
+            || coarse.describe(workers, pyramid),
+            || self.begin(pyramid, belief),
+        );
         stopwatch.lap("spin images");
         coarse.classify(workers, pyramid, &self.coarse, ground, belief);
         stopwatch.lap("classify");
 
-        fine.open(
-            workers,
-            pyramid,
-            tuning,
-            &coarse.shapes,
-            &coarse.is_ground,
-            belief,
-        );
-        fine.context.survey(workers, pyramid, &coarse.is_ground);
+        fine.open(workers, pyramid, tuning, coarse, belief);
 
         for Refinement { doubt, classifier } in &self.refinements {
             fine.choose(workers, pyramid, tuning, *doubt, belief);
             stopwatch.lap("context");
             fine.classify(workers, pyramid, classifier, belief);
             stopwatch.lap("classify");
+        }
+    }
+
+    fn veto(
+        &self,
+        classes: &Classes,
+        pyramid: &Pyramid,
+        footing: &Footing,
+        context: &Context,
+        belief: &mut Belief,
+    ) {
+        if self.refinements.is_empty() {
+            return;
+        }
+        let ground = self.outputs.ground(classes);
+        if self.tuning.judges_by_footing {
+            veto::ceilings(pyramid, footing, ground, belief);
+            veto::bumps(&context.open, ground, belief);
+            veto::plateaus(pyramid, context, ground, belief);
+        } else {
+            veto::overhangs(pyramid, ground, belief);
+            veto::bumps(&context.open, ground, belief);
         }
     }
 

@@ -14,6 +14,7 @@ use crate::method::passes::belief::{Belief, Ruling};
 use crate::method::scan::Scan;
 use crate::method::simd::refill;
 use crate::method::workers::Workers;
+use fearless_simd::{Simd, dispatch};
 
 /// The first outputs: one whole thing of each of these classes.
 pub const WHOLES: [&str; 3] = ["vehicle", "person", "bicycle"];
@@ -115,7 +116,7 @@ impl ObjectPass {
             .classify(workers, classifier, 1, &mut verdicts);
         self.verdicts = verdicts;
         self.accept(classes, context, belief);
-        self.take_back(classes, context, belief);
+        dispatch!(workers.level, simd => self.take_back(simd, classes, context, belief));
     }
 
     /// The likeliest wholes first, each unless an earlier one has much of it.
@@ -184,7 +185,14 @@ impl ObjectPass {
     }
 
     /// Outside the instances, votes for vehicles and people count as much as their cluster does.
-    fn take_back(&mut self, classes: &Classes, context: &Context, belief: &mut Belief) {
+    #[inline(always)]
+    fn take_back<S: Simd>(
+        &mut self,
+        simd: S,
+        classes: &Classes,
+        context: &Context,
+        belief: &mut Belief,
+    ) {
         let candidates = &self.candidates;
         refill(&mut self.trust, candidates.posts.len(), UNJUDGED);
         for (candidate, verdict) in candidates.all.iter().zip(&self.verdicts) {
@@ -198,27 +206,20 @@ impl ObjectPass {
                 .for_each(|&stack| self.trust[stack][kind] = trust);
         }
         let ground = belief.outputs.ground(classes);
-        let outputs = [0, 1].map(|kind| belief.outputs.named(classes, WHOLES[kind]));
-        let (stacked, voxels, mut suspects) =
-            (&context.stacks.voxels, &context.open.voxels, Vec::new());
-        let is_suspect = |belief: &Belief, open, kind: usize| {
-            outputs[kind].is_some_and(|output| {
-                (belief.of(voxels[open])[output] > 0.1)
-                    & (self.trust[stacked[open].stack][kind] < 1.0)
-            })
-        };
-        select(&mut suspects, voxels.len(), |open| {
-            is_suspect(belief, open, 0) | is_suspect(belief, open, 1)
-        });
-        for open in suspects {
-            for (kind, output) in outputs.into_iter().enumerate() {
-                if let Some(output) = output.filter(|_| is_suspect(belief, open, kind)) {
-                    belief.weigh(
-                        voxels[open],
-                        output,
-                        self.trust[stacked[open].stack][kind],
-                        ground,
-                    );
+        let (stacked, voxels) = (&context.stacks.voxels, &context.open.voxels);
+        let mut suspects = Vec::new();
+        for (kind, name) in WHOLES[..2].iter().enumerate() {
+            let Some(output) = belief.outputs.named(classes, name) else {
+                continue;
+            };
+            let probability = belief.probability_of(output);
+            select(&mut suspects, voxels.len(), move |open| {
+                probability(voxels[open]) > 0.1
+            });
+            for &open in &suspects {
+                let trust = self.trust[stacked[open].stack][kind];
+                if trust < 1.0 {
+                    belief.weigh(simd, voxels[open], output, trust, ground);
                 }
             }
         }

@@ -2,9 +2,10 @@
 
 use super::pass::{Classifier, Subjects};
 use crate::method::classify::GROUP;
-use crate::method::describe::pyramid::Pyramid;
+use crate::method::describe::pyramid::{Medium, Pyramid};
+use crate::method::describe::shape::Shape;
 use crate::method::describe::specks::{Speck, Specks};
-use crate::method::ids::Id;
+use crate::method::ids::{Id, Per};
 use crate::method::passes::belief::{Belief, Ruling};
 use crate::method::workers::Workers;
 
@@ -41,14 +42,19 @@ impl SpeckPass {
         &mut self,
         workers: &Workers,
         pyramid: &Pyramid,
+        cell_shapes: &Per<Medium, Shape>,
         classifier: &Classifier<Speck>,
-        label: u8,
-        belief: &mut Belief,
     ) {
+        self.specks.find(workers, pyramid, cell_shapes);
         let mut verdicts = std::mem::take(&mut self.verdicts);
         self.subjects(pyramid)
             .classify(workers, classifier, 1, &mut verdicts);
-        for (&voxel, verdict) in self.specks.voxels.iter().zip(&verdicts) {
+        self.verdicts = verdicts;
+    }
+
+    /// Gives the specks that are noise that label.
+    pub fn rule(&self, label: u8, belief: &mut Belief) {
+        for (&voxel, verdict) in self.specks.voxels.iter().zip(&self.verdicts) {
             if verdict[NOISE] > CERTAINTY {
                 belief.rulings[voxel.index()] = Ruling {
                     label,
@@ -57,6 +63,5 @@ impl SpeckPass {
                 };
             }
         }
-        self.verdicts = verdicts;
     }
 }

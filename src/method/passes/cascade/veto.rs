@@ -7,6 +7,7 @@ use crate::method::describe::context::open::{Doubtful, OpenVoxels};
 use crate::method::describe::context::stacks::Stacked;
 use crate::method::describe::footing::Footing;
 use crate::method::describe::pyramid::{Center, Pyramid};
+use crate::method::describe::shape::prominence;
 use crate::method::describe::sightlines::{Bearing, Sightlines};
 use crate::method::ids::{Id, select};
 use crate::method::passes::belief::Belief;
@@ -53,13 +54,16 @@ pub fn ceilings(pyramid: &Pyramid, footing: &Footing, ground: OutputSet, belief:
 pub fn bumps(open: &OpenVoxels, ground: OutputSet, belief: &mut Belief) {
     /// In meters.
     const BUMP: f32 = 0.08;
+    let limit = |height: f32| {
+        // These odds at the voxel's center are even at `BUMP` above its surroundings.
+        let halvings = (belief.edge_steepness * (BUMP - height)).clamp(-20.0, 20.0);
+        let odds = f32::powi(2.0, halvings.round() as i32);
+        odds / (1.0 + odds)
+    };
+    let limits: [f32; 256] =
+        std::array::from_fn(|cue| prominence(cue as u8).map_or(f32::INFINITY, limit));
     for (&voxel, shape) in open.doubtful_voxels.iter().zip(&*open.shapes) {
-        if let Some(height) = shape.prominence() {
-            // These odds at the voxel's center are even at `BUMP` above its surroundings.
-            let halvings = (belief.edge_steepness * (BUMP - height)).clamp(-20.0, 20.0);
-            let odds = f32::powi(2.0, halvings.round() as i32);
-            belief.limit(voxel, ground, odds / (1.0 + odds));
-        }
+        belief.limit(voxel, ground, limits[usize::from(shape.cues.prominence)]);
     }
 }
 
