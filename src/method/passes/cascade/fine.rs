@@ -58,8 +58,8 @@ impl FinePass {
         belief: &Belief,
     ) {
         let (open, voxels) = (&mut self.context.open, &pyramid.fine.centers);
-        let [plain_ground, doubt] =
-            [tuning.plain_ground, tuning.doubt].map(|limit| limit * haste(pyramid, tuning));
+        let [plain_ground, doubt] = [tuning.plain_ground, tuning.doubt]
+            .map(|limit| limit * haste(workers, pyramid, tuning));
         select(&mut open.voxels, voxels.len(), |voxel| {
             (1.0 - is_ground[pyramid.medium_of[voxel]]) * voxels[voxel].count >= plain_ground
         });
@@ -94,7 +94,7 @@ impl FinePass {
         belief: &Belief,
     ) {
         let Context { open, tallies, .. } = &mut self.context;
-        let (takes_all, doubt) = (doubt <= 0.0, doubt * haste(pyramid, tuning));
+        let (takes_all, doubt) = (doubt <= 0.0, doubt * haste(workers, pyramid, tuning));
         tallies.resize_with(tuning.tallies(belief.groups), Default::default);
         workers.join(
             || dispatch!(workers.level, _ => select(&mut self.chosen, open.doubtful.len(), #[inline(always)] |id| {
@@ -170,8 +170,14 @@ fn votes(probabilities: &[f32], lanes: &[u8], group: usize) -> [f32; GROUP] {
 }
 
 /// Raises the thresholds in a scan with unusually many voxels, which evens out the time per scan.
-fn haste(pyramid: &Pyramid, tuning: &Tuning) -> f32 {
+fn haste(workers: &Workers, pyramid: &Pyramid, tuning: &Tuning) -> f32 {
     const USUAL_VOXELS: f32 = 18_000.0;
+    /// A larger cloud may take its time. It is likely a map, whose thinned voxels would all be
+    /// left to the coarse pass. Training and format 1 make no such exception.
+    const MAX_POINTS: f32 = 200_000.0;
+    if workers.hurries && pyramid.points_inside > MAX_POINTS {
+        return 1.0;
+    }
     let crowding = pyramid.fine.centers.len() as f32 / USUAL_VOXELS;
     (crowding * crowding * crowding)
         .min(tuning.max_haste)
