@@ -1,6 +1,7 @@
 """Measures the live node with the HDL-64E scans of a KITTI sequence. Prints one JSON line a row."""
 
 import argparse
+import ctypes
 import json
 import math
 import os
@@ -122,7 +123,7 @@ def overhead(sequence: Sequence, seconds: float) -> Figures:
     bench = json.loads(subprocess.check_output([CLI, "bench", sequence.folder, "--json"]))
     medians = {"bench_ms": round(bench["median_ms"], 2)}
     # A labeled point has 36 bytes, and the driver's 22.
-    runs = [("echo_ms", ECHO, 1.0), ("long_echo_ms", ECHO, 36 / 22), ("node_ms", NODE, 1.0)]
+    runs = [("echo_ms", ECHO, 1.0), ("node_ms", NODE, 1.0), ("long_echo_ms", ECHO, 36 / 22)]
     for name, program, growth in runs:
         os.environ["ECHO_GROWTH"] = str(growth)
         with running(program, pose_topic="") as node:
@@ -131,6 +132,14 @@ def overhead(sequence: Sequence, seconds: float) -> Figures:
     rest = medians["node_ms"] - medians["echo_ms"] - medians["bench_ms"]
     size = medians["long_echo_ms"] - medians["echo_ms"]
     return {**medians, "overhead_ms": round(rest, 2), "for_the_answers_size_ms": round(size, 2)}
+
+
+def overhead_without_page_faults(sequence: Sequence, seconds: float) -> Figures:
+    """The same, with this process keeping the memory that it frees. The nodes run as always."""
+    trim_threshold, mmap_threshold = -1, -3
+    for option, size in [(trim_threshold, 256 << 20), (mmap_threshold, 32 << 20)]:
+        ctypes.CDLL(None).mallopt(option, size)
+    return overhead(sequence, seconds)
 
 
 def idle(_: Sequence, seconds: float) -> Figures:
@@ -148,6 +157,7 @@ ROWS: dict[str, tuple[Callable[[Sequence, float], Figures], float, str]] = {
     "20hz": (steady(20), 60, "profile"),
     "100hz": (steady(100), 60, "profile"),
     "overhead": (overhead, 20, "profile"),
+    "overhead-lean": (overhead_without_page_faults, 20, "profile"),
     "idle": (idle, 30, "profile"),
     "soak": (steady(10), 600, "profile"),
 }
