@@ -184,6 +184,7 @@ impl<L: Level> Batch<'_, L> {
         let (grid, cells) = (self.grid, self.cells);
         let [x, y, z, count] = gather!(|i| grid.moments[cells[i]].four(lane::X));
         let [xx, yy, zz, xy] = gather!(|i| grid.moments[cells[i]].four(lane::XX));
+        const { assert!(lane::INTENSITY == lane::XZ + 2) };
         let [xz, yz, intensity, _] = gather!(|i| grid.moments[cells[i]].four(lane::XZ));
         let share = count.recip();
         let (mean_x, mean_y, mean_z) = (x * share, y * share, z * share);
